@@ -23,3 +23,7 @@ class ExpiredError(CrowdalError):
 
 class AccessError(CrowdalError):
     """The token is missing, unknown or revoked."""
+
+
+class DatabaseError(CrowdalError):
+    """The database cannot be reached, is busy, or has a schema that this version cannot use."""
