@@ -1,0 +1,107 @@
+"""Joins the crowd's answers and the items' content: infer, train on the result, infer again."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from crowdal.arrays import Floats, Ints
+from crowdal.errors import InputError
+from crowdal.inference.answers import Answers
+from crowdal.inference.baselines import DawidSkene, MajorityVote
+from crowdal.inference.crowd_model import CrowdModel
+from crowdal.questions.fit import NO_LABEL, Fit
+
+if TYPE_CHECKING:
+    from crowdal.learning.classifier import ContentClassifier
+    from crowdal.learning.features import Features
+
+METHODS = ("crowdal", "majority", "dawid-skene")
+
+
+class SingleChoiceFitter:
+    def __init__(
+        self, classes: tuple[str, ...], method: str, seed: int, costs: Floats | None
+    ) -> None:
+        self._classes = classes
+        self._costs = costs
+        self._crowd = _estimator(method, seed)
+        self._classifier: ContentClassifier | None = None
+
+    def fit(
+        self,
+        answers: Answers,
+        features: Features | None = None,
+        gold: Ints | None = None,
+        reviewed: Ints | None = None,
+        groups: Ints | None = None,
+    ) -> Fit:
+        unknown = np.full(answers.n_items, NO_LABEL)
+        gold = unknown if gold is None else gold
+        reviewed = unknown if reviewed is None else reviewed
+        known = np.where(gold >= 0, gold, reviewed)
+        counts = np.bincount(answers.item, minlength=answers.n_items)
+        seen = (counts > 0) | (known >= 0)
+
+        if features is None or not seen.any():
+            self._classifier = None
+            self._crowd.fit(answers, known=known, groups=groups)
+        else:
+            self._infer_with_content(answers, features, known, groups)
+
+        model = self._classifier.left_out_ if self._classifier else None
+        probabilities = self._crowd.probabilities_
+        if model is not None:
+            probabilities = np.where(seen[:, None], probabilities, model)
+        sources = np.select(
+            [gold >= 0, reviewed >= 0, counts > 0], [4, 3, 2], default=int(model is not None)
+        )
+        return Fit(
+            classes=self._classes,
+            probabilities=probabilities,
+            labels=np.where(sources > 0, self._decide(probabilities, known), NO_LABEL),
+            sources=sources,
+            answer_counts=counts,
+            ambiguous=self._crowd.ambiguous_,
+            crowd=self._crowd,
+            skills=self._crowd.skills_,
+            model=model,
+            classifier=self._classifier,
+        )
+
+    def _infer_with_content(
+        self, answers: Answers, features: Features, known: Ints, groups: Ints | None
+    ) -> None:
+        # Imported here so that a fit without content never waits for scikit-learn to load.
+        from crowdal.learning.classifier import ContentClassifier
+
+        rounds = 1
+        if self._classifier is None or self._classifier.features is not features:
+            self._classifier = ContentClassifier(features)
+            rounds = 2
+        self._crowd.fit(answers, prior=self._classifier.prior(), known=known, groups=groups)
+        for _ in range(rounds):
+            self._classifier.fit(_with_known(self._crowd.evidence_, known))
+            self._crowd.fit(answers, prior=self._classifier.prior(), known=known, groups=groups)
+
+    def _decide(self, probabilities: Floats, known: Ints) -> Ints:
+        """The class with the least expected cost; a known class stands whatever the costs."""
+        merit = probabilities if self._costs is None else -probabilities @ self._costs
+        return np.where(known >= 0, known, merit.argmax(axis=1))
+
+
+def _estimator(method: str, seed: int) -> Any:
+    if method not in METHODS:
+        raise InputError(f"There is no method called {method!r}; use {', '.join(METHODS)}.")
+    if method == "crowdal":
+        return CrowdModel(random_state=seed, warm_start=True)
+    return MajorityVote() if method == "majority" else DawidSkene()
+
+
+def _with_known(evidence: Floats, known: Ints) -> Floats:
+    rows = np.flatnonzero(known >= 0)
+    certain = evidence.copy()
+    certain[rows] = 0
+    certain[rows, known[rows]] = 1
+    return certain
