@@ -1,0 +1,1 @@
+"""Readers and writers: files, folders and frames in; tables out."""
