@@ -1,0 +1,1 @@
+"""The engine in memory: simulated crowds, replays of real logs, and baselines."""

@@ -1,0 +1,55 @@
+"""A pool and a crowd, on which any method can be run with any seed and budget."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from crowdal.engine.policy import Policy
+from crowdal.errors import InputError
+from crowdal.simulation.baselines import run_baseline
+from crowdal.simulation.crowds import SimulatedCrowd
+from crowdal.simulation.pool import Pool
+from crowdal.simulation.replay import Replay
+from crowdal.simulation.run import Run, Setup, Watch, run
+from crowdal.simulation.source import Pay, Source
+from crowdal.simulation.spec import CrowdSpec
+
+
+@dataclass(frozen=True)
+class Study:
+    """Runs with the same seed are paired: the same arrivals, who would say the same things."""
+
+    pool: Pool
+    # None replays the pool's log.
+    crowd: CrowdSpec | None = None
+    pay: Pay = field(default_factory=Pay)
+
+    def source(self, seed: int) -> Source:
+        pool = self.pool
+        if self.crowd is not None:
+            classes = pool.label_type.classes
+            return SimulatedCrowd(self.crowd, pool.truth_codes, classes, seed, self.pay)
+        if pool.log is None:
+            raise InputError("A study needs a log to replay or a crowd to simulate.")
+        if self.pay.wage is not None and pool.log.seconds is None:
+            raise InputError("A wage needs a log with a 'seconds' column; add it or use --price.")
+        return Replay(pool.log, seed, self.pay)
+
+    def run(
+        self, budget: int, seed: int = 0, policy: Policy | None = None, watch: Watch | None = None
+    ) -> Run:
+        """Run crowdal. The budget is in millionths."""
+        return run(self.source(seed), self.setup(budget, seed, policy), watch)
+
+    def run_baseline(
+        self,
+        name: str,
+        budget: int,
+        seed: int = 0,
+        policy: Policy | None = None,
+        checkpoints: Iterable[int] = (),
+    ) -> Run:
+        return run_baseline(name, self.source(seed), self.setup(budget, seed, policy), checkpoints)
+
+    def setup(self, budget: int, seed: int, policy: Policy | None = None) -> Setup:
+        pool, seeded = self.pool, replace(policy or Policy(), seed=seed)
+        return Setup(pool.label_type, budget, seeded, pool.features, pool.gold, pool.sizes)
