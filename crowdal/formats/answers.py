@@ -2,14 +2,14 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from crowdal.arrays import Floats, Ints
 from crowdal.errors import InputError
-from crowdal.formats.checks import find_column, read_ids, refuse_twins, require_column
+from crowdal.formats.checks import clean_labels, find_column, read_ids, require_column
 from crowdal.formats.coded import Coded
 from crowdal.formats.frames import open_source
 from crowdal.formats.names import shown
@@ -53,8 +53,7 @@ def read_answers(source: Any) -> AnswerRows:
     answers = _read_long(table) if is_long else _read_wide(table)
     if not len(answers):
         raise InputError(f"{table.name} has no answers: every label is empty.")
-    refuse_twins(answers.label, answers.where)
-    return answers
+    return replace(answers, label=clean_labels(answers.label, answers.where))
 
 
 def read_labels(source: Any) -> dict[str, str]:
@@ -62,8 +61,8 @@ def read_labels(source: Any) -> dict[str, str]:
     table = open_source(source)
     items = read_ids(table, "item")
     only_gold = "gold" in table.names and "label" not in table.names
-    labels = table.coded("gold" if only_gold else require_column(table, "label")).stripped()
-    refuse_twins(labels, table.where)
+    column = "gold" if only_gold else require_column(table, "label")
+    labels = clean_labels(table.coded(column), table.where)
     known: dict[str, str] = {}
     for row, (item, label) in enumerate(zip(items.values(), labels.values(), strict=True)):
         if label and known.setdefault(item, label) != label:

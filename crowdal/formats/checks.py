@@ -51,6 +51,17 @@ def first_repeat(ids: Coded) -> tuple[int, int] | None:
     return row, int(first_rows[row])
 
 
+def clean_labels(labels: Coded, where: Callable[[int], str]) -> Coded:
+    """Stripped, and with one spelling of `é`, which a Mac may store as two characters."""
+    spellings: dict[str, str] = {}
+    names = map(str.strip, labels.names)
+    cleaned = labels.renamed(
+        [spellings.setdefault(unicodedata.normalize("NFC", name), name) for name in names]
+    )
+    refuse_twins(cleaned, where)
+    return cleaned
+
+
 def refuse_twins(labels: Coded, where: Callable[[int], str]) -> None:
     """`Cat` and `cat` are a slip or two classes, and only the user knows which."""
     seen: dict[str, int] = {}
@@ -61,6 +72,6 @@ def refuse_twins(labels: Coded, where: Callable[[int], str]) -> None:
         if twin != code:
             raise InputError(
                 f"{where(labels.first_row(code))}: the label {shown(label)} differs from "
-                f"{shown(labels.names[twin])} ({where(labels.first_row(twin))}) only in case, "
-                "spacing or how an accent is encoded; spell them alike, or rename one."
+                f"{shown(labels.names[twin])} ({where(labels.first_row(twin))}) only in case "
+                "or spacing; spell them alike, or rename one."
             )

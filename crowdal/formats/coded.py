@@ -33,6 +33,8 @@ class Coded:
     def renamed(self, names: list[str]) -> "Coded":
         """With a new name for each old one; codes whose new names are equal merge."""
         merged = Coded.of(names)
+        if len(merged.names) == len(names):
+            return Coded(self.codes, names)
         return Coded(merged.codes[self.codes], merged.names)
 
     def stripped(self) -> "Coded":

@@ -43,14 +43,13 @@ class _Sheet:
     layout: Layout
 
     def columns(self) -> dict[str, list[str]]:
-        header, cells = self._read_in_batches()
+        header, cells = self._split_plain() or self._read_in_batches()
         if formulas.may_hold_escapes(self.text):
-            cells = list(map(formulas.unescape, cells))
+            cells = [list(map(formulas.unescape, column)) for column in cells]
         names = [tidy_name(formulas.unescape(cell)) for cell in header]
         check_names(names, self.name)
         columns = {}
-        for at, name in enumerate(names):
-            column = cells[at :: len(names)]
+        for at, (name, column) in enumerate(zip(names, cells, strict=True)):
             if name:
                 columns[name] = column
             else:
@@ -74,8 +73,25 @@ class _Sheet:
                 continue
         return next((row for row in rows if not is_blank(row)), []), rows
 
-    def _read_in_batches(self) -> tuple[list[str], list[str]]:
-        """The header, and all cells row after row. A regular batch costs no Python per row."""
+    def _split_plain(self) -> tuple[list[str], list[list[str]]] | None:
+        """The same as `_read_in_batches` in half the time, or None if the file needs that one."""
+        separator = self.layout.separator
+        text = self.text.replace("\r\n", "\n").rstrip("\n") + "\n"
+        if self.layout != Layout(separator) or '"' in text or "\r" in text:
+            return None
+        # Each line end becomes a cell; they fall in one column only if no row is ragged.
+        cells = text.replace("\n", f"{separator}\n{separator}").split(separator)
+        width, n_lines = cells.index("\n"), text.count("\n")
+        header, step = cells[:width], width + 1
+        if len(cells) - 1 != n_lines * step or cells[width::step].count("\n") != n_lines:
+            return None
+        if max(map(len, cells)) > limits.CELL_CHARACTERS:
+            return None
+        columns = [cells[step + at : -1 : step] for at in range(width)]
+        return (header, columns) if _are_all_data(columns[0], header) else None
+
+    def _read_in_batches(self) -> tuple[list[str], list[list[str]]]:
+        """The header and the columns under it. A regular batch costs no Python per row."""
         cells: list[str] = []
         try:
             header, rows = self._open()
@@ -87,7 +103,7 @@ class _Sheet:
         except csv.Error:
             list(self._walk())  # meets the same fault, and names its line
             raise
-        return header, cells
+        return header, [cells[at::width] for at in range(width)]
 
     def _walk(self) -> Iterator[int]:
         """The line on which each data row starts."""
@@ -140,9 +156,12 @@ class _RaggedError(csv.Error):
 
 
 def _is_regular(batch: list[list[str]], header: list[str]) -> bool:
-    if set(map(len, batch)) != {len(header)}:
-        return False
-    first_cells = list(map(itemgetter(0), batch))
+    is_even = set(map(len, batch)) == {len(header)}
+    return is_even and _are_all_data(list(map(itemgetter(0), batch)), header)
+
+
+def _are_all_data(first_cells: list[str], header: list[str]) -> bool:
+    """True only if `_is_data` is for every row, judging by first cells alone."""
     return all(map(str.strip, first_cells)) and header[0] not in first_cells
 
 

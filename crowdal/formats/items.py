@@ -9,11 +9,11 @@ from typing import Any
 
 from crowdal.arrays import Content
 from crowdal.errors import InputError
-from crowdal.formats.checks import first_repeat, read_ids, refuse_twins
+from crowdal.formats.checks import clean_labels, first_repeat, read_ids
 from crowdal.formats.folders import table_from_folder
 from crowdal.formats.frames import table_from_frame
 from crowdal.formats.media import Media, MediaKind, column_kind, load_media
-from crowdal.formats.names import listed, shown
+from crowdal.formats.names import CONTENT_NAMES, listed, shown
 from crowdal.formats.table import Table, read_table
 
 __all__ = ["Items", "Media", "choose_columns", "read_items"]
@@ -29,6 +29,21 @@ class Items:
 
     def __len__(self) -> int:
         return len(self.ids or next(iter(self.columns.values())))
+
+    def default_shown(self) -> list[str]:
+        """The columns named text, image or audio, else the only one, else none."""
+        if len(self.columns) == 1:
+            return list(self.columns)
+        return [name for name in self.columns if name in CONTENT_NAMES]
+
+    def feature_columns(
+        self, features: str | Sequence[str] | None = None, show: str | Sequence[str] | None = None
+    ) -> list[str]:
+        """What a model learns from: the columns asked for, else the shown ones, else all."""
+        spec = show if features is None else features
+        if spec is not None:
+            return choose_columns(spec, self.columns)
+        return self.default_shown() or list(self.columns)
 
     def media_kinds(self, names: Iterable[str]) -> dict[str, MediaKind]:
         """Those of the named columns that hold images or audio."""
@@ -51,11 +66,7 @@ def read_items(source: Any, gold_column: str | None = None) -> Items:
     table, folder = _open(source)
     ids = _read_unique_ids(table) if "item" in table.columns else None
     gold_name = _gold_name(table, gold_column)
-    gold = None
-    if gold_name:
-        labels = table.coded(gold_name).stripped()
-        refuse_twins(labels, table.where)
-        gold = labels.values()
+    gold = clean_labels(table.coded(gold_name), table.where).values() if gold_name else None
     content = {
         name: cells
         for name, cells in table.columns.items()

@@ -13,6 +13,8 @@ from crowdal.formats.text import check_cells
 
 def parse_json_lines(text: str, name: str) -> tuple[dict[str, list[str]], Callable[[int], str]]:
     """The columns, and a function that names a row's line. A missing key is an empty cell."""
+    if re.match(r"\s*\[", text):
+        raise InputError(f"{name} is a JSON array; write one object per line (JSON Lines).")
     # Not splitlines(), which also splits at characters that JSON allows inside a string.
     lines = text.split("\n") if "\n" in text else text.split("\r")
     used = [at for at, line in enumerate(lines) if line and not line.isspace()]

@@ -13,7 +13,7 @@ from crowdal.formats.names import shown
 from crowdal.formats.table import Source
 
 _NO_VALUE = frozenset(("", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-"))
-_PLAIN_NUMBER = re.compile(r"\d+(\.\d*)?([eE]\+?\d+)?")
+_PLAIN_NUMBER = re.compile(r"\d+([.,]\d*)?([eE]\+?\d+)?")
 _YEAR_LAST = re.compile(r"(\d\d?)([/.-])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
 _THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _CLOCK = re.compile(r"(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)")
@@ -21,6 +21,9 @@ _ZONE_HOURS = {"PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "CST": -6, "CDT": -5,
 _ZONE_HOURS |= {"EDT": -4, "CET": 1, "CEST": 2, "UTC": 0, "GMT": 0, "Z": 0}
 # As seconds this is the year 5138, so a larger number counts milliseconds.
 _LARGEST_SECONDS = 1e11
+# A spreadsheet counts days from 1900; these are the years 1995 to 2064.
+_SHEET_DAYS = (35_000, 60_000)
+_SHEET_DAY_OF_1970 = 25_569
 _END_OF_YEAR_9999 = 253_402_300_800
 
 Parser = Callable[[str], float]
@@ -31,6 +34,8 @@ def read_times(source: Source) -> Floats | None:
     times = _read_column(source, "time", _time_parser)
     if times is None:
         return None
+    if _SHEET_DAYS[0] < np.nanmin(times) and np.nanmax(times) < _SHEET_DAYS[1]:
+        times = np.round((times - _SHEET_DAY_OF_1970) * 86_400, 3)
     times = np.where(times > _LARGEST_SECONDS, times / 1000, times)
     _refuse_outside(source, "time", times, -_LARGEST_SECONDS / 2, _END_OF_YEAR_9999)
     known = ~np.isnan(times)
@@ -81,7 +86,7 @@ def _time_parser(column: list[str]) -> Parser:
 
     def parse(text: str) -> float:
         if _PLAIN_NUMBER.fullmatch(text):
-            return float(text)
+            return float(text.replace(",", "."))
         try:
             moment = datetime.fromisoformat(text)
         except ValueError:
@@ -101,7 +106,9 @@ def _parse_free_form(text: str, day_first: bool) -> datetime:
 
     no_date = datetime(1, 1, 1)
     try:
-        moment = parser.parse(text, default=no_date, dayfirst=day_first, tzinfos=_zone_offset)
+        moment: datetime = parser.parse(
+            text, default=no_date, dayfirst=day_first, tzinfos=_zone_offset
+        )
         if moment.year != no_date.year:
             return moment
     except (ValueError, OverflowError, KeyError):

@@ -14,7 +14,9 @@ from crowdal.formats.table import Source
 
 log = logging.getLogger(__name__)
 
-_NOT_ANSWERS = frozenset(("item", "task", "gold", *CONTENT_NAMES))
+_NOT_ANSWERS = re.compile(
+    "|".join(("item|task|gold|truth|notes?|comments?|remarks?", *CONTENT_NAMES)), re.IGNORECASE
+)
 # What people call the columns of a long file. `rater_1` and `label_ann` are not among them.
 _LONG_FILE_NAME = re.compile(
     r"(annotator|worker|rater|coder|judge|user|labell?er|reviewer|participant|person|name"
@@ -25,7 +27,7 @@ _LONG_FILE_NAME = re.compile(
 
 def unpivot(source: Source, items: Coded) -> tuple[Ints, Coded, Coded]:
     """Each filled cell's row, annotator and label, row by row."""
-    names = [name for name in source.names if name not in _NOT_ANSWERS]
+    names = [name for name in source.names if not _NOT_ANSWERS.fullmatch(name)]
     if len(names) < 2 or any(map(_LONG_FILE_NAME.fullmatch, names)):
         raise _neither_layout(source)
     if repeat := first_repeat(items):

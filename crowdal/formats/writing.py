@@ -25,7 +25,10 @@ def write_table(columns: Columns, path: str | os.PathLike[str]) -> None:
     None and NaN are gaps. The file appears whole or not at all.
     """
     if str(path) == "-":
-        sys.stdout.writelines(_delimited(columns, ","))
+        # As bytes, so that the output is UTF-8 whatever the terminal's locale.
+        sys.stdout.flush()
+        sys.stdout.buffer.writelines(map(str.encode, _delimited(columns, ",")))
+        sys.stdout.buffer.flush()
         return
     check_writable(path)
     suffix = Path(path).suffix.lower()
