@@ -6,6 +6,7 @@ from typing import NoReturn
 
 import click
 
+from crowdal.cli.store_options import db_option
 from crowdal.errors import CrowdalError
 
 # A command's module is imported only when it is needed, which keeps start-up quick.
@@ -37,8 +38,8 @@ class LazyGroup(click.Group):
 
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="crowdal")
-@click.option("--db", metavar="URL", help="The database; also accepted after a command.")
-def crowdal(db: str | None) -> None:
+@db_option
+def crowdal() -> None:
     """Buy labels of the quality you want for the least money.
 
     Start with `crowdal demo`, or with `crowdal campaign create --help`.

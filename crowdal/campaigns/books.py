@@ -1,0 +1,104 @@
+"""One campaign's running totals and event log, for the length of one locked transaction."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import Connection, Row, bindparam, insert, select, update
+
+from crowdal.campaigns.event_log import encode_event
+from crowdal.campaigns.settings import Settings, settings_from_json
+from crowdal.engine.events import Event
+from crowdal.errors import NotFoundError
+from crowdal.store.tables import campaigns, events
+
+_TOTALS = (
+    "budget",
+    "spent",
+    "reserved",
+    "n_items",
+    "n_annotators",
+    "n_answers",
+    "n_open",
+    "revision",
+    "wanted_revision",
+)
+# Statements on the fast path are built once; building one costs as much as running it.
+_CAMPAIGN = select(campaigns).where(campaigns.c.id == bindparam("campaign"))
+# FOR NO KEY UPDATE lets a refresh insert rows that refer to the campaign meanwhile.
+_LOCK_CAMPAIGN = _CAMPAIGN.with_for_update(key_share=True)
+_UPDATE_CAMPAIGN = update(campaigns).where(campaigns.c.id == bindparam("campaign"))
+_INSERT_EVENTS = insert(events)
+
+
+def campaign_row(connection: Connection, campaign_id: int, *, lock: bool = False) -> Row[Any]:
+    statement = _LOCK_CAMPAIGN if lock else _CAMPAIGN
+    row = connection.execute(statement, {"campaign": campaign_id}).first()
+    if row is None:
+        raise NotFoundError("This campaign has been deleted.")
+    return row
+
+
+@dataclass
+class Books:
+    """Every change to a campaign goes through here, so changes happen one after another.
+
+    Callers adjust the totals in memory, and `close` writes them in one statement.
+    """
+
+    connection: Connection
+    # The campaign as it was when the lock was taken.
+    row: Row[Any]
+    now: float
+    budget: int
+    spent: int
+    reserved: int
+    n_items: int
+    n_annotators: int
+    n_answers: int
+    n_open: int
+    revision: int
+    wanted_revision: int
+    events: list[tuple[int, Event]] = field(default_factory=list)
+
+    @classmethod
+    def open(cls, connection: Connection, row: Row[Any], now: float) -> "Books":
+        return cls(connection, row, now, **{name: row._mapping[name] for name in _TOTALS})
+
+    @property
+    def id(self) -> int:
+        return int(self.row.id)
+
+    @property
+    def settings(self) -> Settings:
+        return settings_from_json(self.row.settings)
+
+    @property
+    def money_left(self) -> int:
+        return self.budget - self.spent - self.reserved
+
+    @property
+    def refresh_owed(self) -> bool:
+        return bool(self.wanted_revision > self.row.plan_revision)
+
+    def record(self, event: Event) -> None:
+        self.revision += 1
+        self.events.append((self.revision, event))
+
+    def outdate_plan(self) -> None:
+        """Note a change that only a refresh can take in; one in flight will not have seen it."""
+        self.revision += 1
+        self.wanted_revision = self.revision
+
+    def update(self, **columns: Any) -> None:
+        self.connection.execute(_UPDATE_CAMPAIGN, {"campaign": self.id, **columns})
+
+    def close(self) -> None:
+        if self.events:
+            rows = [
+                {"campaign_id": self.id, "revision": revision, "event": encode_event(event)}
+                for revision, event in self.events
+            ]
+            self.connection.execute(_INSERT_EVENTS, rows)
+        totals = {name: getattr(self, name) for name in _TOTALS}
+        if any(value != self.row._mapping[name] for name, value in totals.items()):
+            self.update(**totals)

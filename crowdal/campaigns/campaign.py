@@ -1,0 +1,183 @@
+"""A campaign's operations, in-process."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Self, Unpack
+
+from crowdal.arrays import Columns
+from crowdal.campaigns import item_import, label_import, lifecycle, roster
+from crowdal.campaigns.creation import Blueprint, create_campaign
+from crowdal.campaigns.exports import export_table
+from crowdal.campaigns.item_import import Added
+from crowdal.campaigns.labeling import Labeling, Reply
+from crowdal.campaigns.members import Caller, named_annotator
+from crowdal.campaigns.refresh_claim import owed_refreshes
+from crowdal.campaigns.roster import Invitation, Terms
+from crowdal.campaigns.service import Service, public_url
+from crowdal.campaigns.settings import Choices
+from crowdal.campaigns.status import campaign_status
+from crowdal.campaigns.truths import TruthSource
+from crowdal.formats.frames import to_frame
+from crowdal.formats.writing import check_writable, write_table
+from crowdal.money import Amount
+from crowdal.store.schema import open_database
+
+if TYPE_CHECKING:
+    from crowdal.campaigns.refresh import Refresher
+
+
+class Campaign:
+    """A stored campaign. `db` is a database URL, by default that of the command line.
+
+    Wherever a table is taken, it can be a path or a pandas or Polars frame. Tasks come as the HTTP
+    API sends them. With `auto_refresh`, a refresh that falls due runs before the call returns.
+    """
+
+    def __init__(self, name: str, db: str | None = None, *, auto_refresh: bool = True) -> None:
+        self.name = name
+        self.auto_refresh = auto_refresh
+        self._service = Service(open_database(db))
+        self._id = self._service.find(name)
+
+    @classmethod
+    def create(
+        cls,
+        name: str,
+        items: Any,
+        classes: Sequence[str],
+        budget: Amount,
+        *,
+        db: str | None = None,
+        **settings: Unpack[Blueprint],
+    ) -> Self:
+        """The keywords are the options of `crowdal campaign create`, with '_' for '-'."""
+        create_campaign(db, name, items, classes, budget, **settings)
+        return cls(name, db)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._service.database.close()
+
+    def status(self) -> dict[str, Any]:
+        return campaign_status(self._service, self._id)
+
+    def add_items(self, items: Any) -> Added:
+        return item_import.add_items(self._service, self._id, items)
+
+    def set_budget(self, budget: Amount) -> None:
+        lifecycle.set_budget(self._service, self._id, budget)
+
+    def configure(self, **settings: Unpack[Choices]) -> None:
+        lifecycle.change_settings(self._service, self._id, **settings)
+        self._take_in_change()
+
+    def pause(self) -> None:
+        lifecycle.set_paused(self._service, self._id, True)
+
+    def resume(self) -> None:
+        lifecycle.set_paused(self._service, self._id, False)
+
+    def delete(self) -> None:
+        lifecycle.delete_campaign(self._service, self._id)
+
+    def add_annotator(self, name: str, **terms: Unpack[Terms]) -> Invitation:
+        return roster.add_annotator(self._service, self._id, name, terms)
+
+    def set_annotator(self, name: str, **terms: Unpack[Terms]) -> None:
+        roster.set_terms(self._service, self._id, name, terms)
+
+    def replace_link(self, annotator: str) -> Invitation:
+        return roster.replace_link(self._service, self._id, annotator)
+
+    def revoke(self, annotator: str) -> None:
+        roster.revoke(self._service, self._id, annotator)
+
+    def pause_annotator(self, annotator: str) -> None:
+        roster.suspend(self._service, self._id, annotator)
+
+    def reinstate(self, annotator: str) -> None:
+        roster.reinstate(self._service, self._id, annotator)
+
+    def roster(self) -> list[dict[str, Any]]:
+        return roster.list_annotators(self._service, self._id)
+
+    def next_task(self, annotator: str) -> dict[str, Any]:
+        labeling = self._labeling(annotator)
+        if self.auto_refresh and self._id in owed_refreshes(self._service):
+            self._refresher.try_refresh(self._id)
+        return self._body(labeling.next_task())
+
+    def answer(
+        self, annotator: str, task_id: str, label: object, *, next: bool = True
+    ) -> dict[str, Any]:
+        return self._body(self._labeling(annotator).answer(task_id, label, lease_next=next))
+
+    def skip(self, annotator: str, task_id: str, *, next: bool = True) -> dict[str, Any]:
+        return self._body(self._labeling(annotator).skip(task_id, lease_next=next))
+
+    def undo(self, annotator: str, task_id: str) -> dict[str, Any]:
+        return self._body(self._labeling(annotator).undo(task_id))
+
+    def import_answers(self, answers: Any) -> Added:
+        added = label_import.import_answers(self._service, self._id, answers)
+        if added.new:
+            self._take_in_change()
+        return added
+
+    def review(self, labels: Any, *, gold: bool = False) -> int:
+        """Store the operator's own labels: a table of `item` and `label`, or a mapping."""
+        kind: TruthSource = "gold" if gold else "review"
+        count = label_import.import_truths(self._service, self._id, labels, kind)
+        self._take_in_change()
+        return count
+
+    def refresh(self) -> None:
+        self._refresher.refresh(self._id)
+
+    def labels(self) -> Any:
+        """A pandas frame of every item's label, from every stored answer."""
+        return self.table("labels")
+
+    def table(self, what: str) -> Any:
+        """Any export as a pandas frame: "answers", "annotators", "pay", ..."""
+        return to_frame(self._columns(what))
+
+    def export(self, path: str | PathLike[str], what: str = "labels") -> int:
+        """Write an export, and return its number of rows."""
+        check_writable(path)
+        columns = self._columns(what)
+        write_table(columns, path)
+        return len(next(iter(columns.values())))
+
+    @cached_property
+    def _refresher(self) -> "Refresher":
+        # Imported late: it brings scikit-learn, which most operations never need.
+        from crowdal.campaigns.refresh import Refresher
+
+        return Refresher(self._service)
+
+    def _columns(self, what: str) -> Columns:
+        return export_table(
+            self._service, self._id, what, lambda *moment: self._refresher.infer(*moment).fit
+        )
+
+    def _labeling(self, annotator: str) -> Labeling:
+        with self._service.database.connect() as connection:
+            row = named_annotator(connection, self._id, annotator)
+        caller = Caller(self._id, self.name, row.number, row.token_hash)
+        return Labeling(self._service, caller, public_url())
+
+    def _body(self, reply: Reply) -> dict[str, Any]:
+        if self.auto_refresh and reply.refresh_owed:
+            self._refresher.try_refresh(self._id)
+        return reply.body
+
+    def _take_in_change(self) -> None:
+        if self.auto_refresh:
+            self.refresh()

@@ -1,0 +1,55 @@
+"""A scheduler that follows a campaign: its stored plan, then every event since."""
+
+from typing import Any
+
+from sqlalchemy import Connection, Row, select
+
+from crowdal.campaigns.books import Books
+from crowdal.campaigns.event_log import events_since
+from crowdal.campaigns.settings import settings_from_json
+from crowdal.engine.plan import Plan
+from crowdal.engine.scheduler import Scheduler
+from crowdal.store.tables import plans
+
+
+class Follower:
+    def __init__(self, connection: Connection, campaign: Row[Any]) -> None:
+        settings = settings_from_json(campaign.settings)
+        self._built_from = _basis(campaign)
+        self._revision: int = campaign.plan_revision
+        self.scheduler = Scheduler(
+            settings.label_type, settings.policy, _load_plan(connection, campaign), campaign.n_items
+        )
+
+    def follows(self, campaign: Row[Any]) -> bool:
+        return self._built_from == _basis(campaign)
+
+    def catch_up(self, connection: Connection, campaign: Row[Any]) -> None:
+        """Take in what has been committed, by this process or another."""
+        if self._revision < campaign.revision:
+            for event in events_since(connection, campaign.id, self._revision):
+                self.scheduler.apply(event)
+            self._revision = campaign.revision
+
+    def take_in(self, books: Books) -> None:
+        """Take in what is committed, and what this transaction is about to commit."""
+        self.catch_up(books.connection, books.row)
+        for revision, event in books.events:
+            if revision > self._revision:
+                self.scheduler.apply(event)
+        self._revision = books.revision
+
+
+def _basis(campaign: Row[Any]) -> tuple[Any, ...]:
+    return campaign.plan_id, campaign.n_items, campaign.settings
+
+
+def _load_plan(connection: Connection, campaign: Row[Any]) -> Plan | None:
+    if campaign.plan_id is None:
+        return None
+    parts = connection.scalars(
+        select(plans.c.data)
+        .where(plans.c.campaign_id == campaign.id, plans.c.plan_id == campaign.plan_id)
+        .order_by(plans.c.part)
+    )
+    return Plan.from_bytes(b"".join(parts))

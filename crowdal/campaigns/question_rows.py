@@ -1,0 +1,136 @@
+"""Questions in the store, and the room that they have under the cap."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from sqlalchemy import Connection, and_, bindparam, exists, func, insert, or_, select
+
+from crowdal.campaigns.books import Books
+from crowdal.questions.question import Question
+from crowdal.store.bulk import batches, insert_rows
+from crowdal.store.tables import (
+    TaskState,
+    annotators,
+    answers,
+    question_items,
+    questions,
+    tasks,
+    truths,
+)
+
+_QUESTION, _ANNOTATOR = bindparam("question"), bindparam("annotator")
+_FIND = select(questions.c.id).where(
+    questions.c.campaign_id == bindparam("campaign"),
+    questions.c.type == bindparam("type"),
+    questions.c.key == bindparam("key"),
+)
+_LOAD = (
+    select(questions.c.type, questions.c.key, questions.c.payload, question_items.c.item)
+    .outerjoin_from(questions, question_items)
+    .where(questions.c.id == _QUESTION)
+    .order_by(question_items.c.position)
+)
+_INSERT = insert(questions)
+_INSERT_ITEMS = insert(question_items)
+_STANDING = select(
+    select(func.count())
+    .where(tasks.c.question_id == _QUESTION, tasks.c.state == TaskState.OPEN)
+    .scalar_subquery()
+    .label("open_tasks"),
+    select(func.count())
+    .select_from(answers.join(annotators))
+    .where(
+        answers.c.question_id == _QUESTION,
+        answers.c.superseded_at.is_(None),
+        annotators.c.pause_reason.is_(None),
+        ~annotators.c.suspended,
+    )
+    .scalar_subquery()
+    .label("live_answers"),
+    or_(
+        exists().where(tasks.c.question_id == _QUESTION, tasks.c.annotator == _ANNOTATOR),
+        exists().where(answers.c.question_id == _QUESTION, answers.c.annotator == _ANNOTATOR),
+    ).label("seen"),
+    exists()
+    .where(
+        question_items.c.question_id == _QUESTION,
+        and_(truths.c.campaign_id == question_items.c.campaign_id, truths.c.source == "gold"),
+        truths.c.item == question_items.c.item,
+    )
+    .label("is_gold"),
+)
+
+
+def load_question(connection: Connection, question_id: int) -> Question:
+    rows = connection.execute(_LOAD, {"question": question_id}).all()
+    items = tuple(row.item for row in rows if row.item is not None)
+    return Question(rows[0].type, rows[0].key, items, rows[0].payload)
+
+
+def admit(books: Books, question: Question, annotator: int) -> int | None:
+    """The question's id, if this annotator may be given it; its row is added when first asked."""
+    key = {"type": question.type, "key": question.key}
+    question_id: int | None = books.connection.scalar(_FIND, {"campaign": books.id, **key})
+    if question_id is not None:
+        return question_id if has_room(books, question_id, annotator, newcomer=True) else None
+    inserted: Any = books.connection.execute(
+        _INSERT, {"campaign_id": books.id, "payload": question.payload, **key}
+    ).inserted_primary_key
+    for position, item in enumerate(question.items):
+        books.connection.execute(
+            _INSERT_ITEMS,
+            {
+                "question_id": inserted.id,
+                "position": position,
+                "campaign_id": books.id,
+                "item": item,
+            },
+        )
+    return int(inserted.id)
+
+
+def has_room(books: Books, question_id: int, annotator: int, *, newcomer: bool = False) -> bool:
+    """Whether one more open task fits under the cap; a newcomer must not have met the question."""
+    standing = books.connection.execute(
+        _STANDING, {"question": question_id, "annotator": annotator}
+    ).one()
+    if newcomer and standing.seen:
+        return False
+    taken = standing.open_tasks + standing.live_answers
+    return bool(standing.is_gold or taken < books.settings.policy.max_answers)
+
+
+def ensure_questions(books: Books, wanted: Iterable[Question]) -> list[int]:
+    """The ids of many questions of one type that have no payload, adding those that are new."""
+    ids: list[int] = []
+    for batch in batches(wanted):
+        known = _ids_by_key(books, batch)
+        new = [question for question in batch if question.key not in known]
+        insert_rows(
+            books.connection,
+            questions,
+            ("campaign_id", "type", "key", "payload"),
+            [(books.id, question.type, question.key, "{}") for question in new],
+        )
+        known = _ids_by_key(books, batch)
+        insert_rows(
+            books.connection,
+            question_items,
+            ("question_id", "position", "campaign_id", "item"),
+            [
+                (known[question.key], position, books.id, item)
+                for question in new
+                for position, item in enumerate(question.items)
+            ],
+        )
+        ids += [known[question.key] for question in batch]
+    return ids
+
+
+def _ids_by_key(books: Books, batch: list[Question]) -> dict[str, int]:
+    found = select(questions.c.key, questions.c.id).where(
+        questions.c.campaign_id == books.id,
+        questions.c.type == batch[0].type,
+        questions.c.key.in_([question.key for question in batch]),
+    )
+    return {row.key: row.id for row in books.connection.execute(found)}

@@ -1,0 +1,95 @@
+"""What one process holds in order to work on campaigns."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from sqlalchemy import select
+
+from crowdal.campaigns.books import Books, campaign_row
+from crowdal.campaigns.follower import Follower
+from crowdal.campaigns.settings import checked_name
+from crowdal.engine.scheduler import Scheduler
+from crowdal.errors import NotFoundError
+from crowdal.store.database import Database
+from crowdal.store.tables import campaigns
+
+DEFAULT_ADDRESS = "http://127.0.0.1:8000"
+# A scheduler that nobody has used for this long gives its memory back.
+IDLE_SECONDS = 900
+
+
+def public_url(fallback: str = DEFAULT_ADDRESS) -> str:
+    return (os.environ.get("CROWDAL_PUBLIC_URL") or fallback).rstrip("/")
+
+
+@dataclass
+class _Seat:
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    follower: Follower | None = None
+    used_at: float = 0.0
+
+
+class Service:
+    """A database, a notifier to call when a refresh falls due, and a scheduler per campaign."""
+
+    def __init__(
+        self,
+        database: Database,
+        notify: Callable[[], None] = lambda: None,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self.database = database
+        self.notify = notify
+        self.clock = clock
+        self._seats: dict[int, _Seat] = {}
+
+    def find(self, name: str) -> int:
+        name = checked_name(name, "campaign's name")
+        with self.database.connect() as connection:
+            found = connection.scalar(select(campaigns.c.id).where(campaigns.c.name == name))
+        if found is None:
+            raise NotFoundError(
+                f"There is no campaign {name!r} in {self.database}; see `crowdal campaign list`."
+            )
+        return int(found)
+
+    @contextmanager
+    def change(self, campaign_id: int) -> Iterator[Books]:
+        """Lock a campaign for one transaction."""
+        seat = self._seats.setdefault(campaign_id, _Seat())
+        with seat.lock:
+            books = None
+            try:
+                with self.database.write() as connection:
+                    row = campaign_row(connection, campaign_id, lock=True)
+                    books = Books.open(connection, row, self.clock())
+                    yield books
+                    books.close()
+            except BaseException:
+                # The scheduler may have taken in events that were rolled back.
+                if books and books.events:
+                    seat.follower = None
+                raise
+        if books.wanted_revision != row.wanted_revision:
+            self.notify()
+
+    def scheduler(self, books: Books) -> Scheduler:
+        """The campaign's scheduler, up to date with this transaction."""
+        seat = self._seats[books.id]
+        seat.used_at = books.now
+        follower, seat.follower = seat.follower, None
+        if follower is None or not follower.follows(books.row):
+            self._forget_idle(books.now)
+            follower = Follower(books.connection, books.row)
+        follower.take_in(books)
+        seat.follower = follower
+        return follower.scheduler
+
+    def _forget_idle(self, now: float) -> None:
+        for seat in list(self._seats.values()):
+            if now - seat.used_at > IDLE_SECONDS:
+                seat.follower = None

@@ -1,0 +1,91 @@
+import numpy as np
+from crowdal.engine.refresh import Engine
+
+from crowdal.campaigns import refresh
+from crowdal.campaigns.refresh_claim import CLAIM_SECONDS, claim, owed_refreshes
+from tests.support.campaigns import CLASSES, create_pets, query, right_label
+
+
+def work(annotator, count):
+    for _ in range(count):
+        task = annotator.next_task().body["task"]
+        annotator.answer(task["id"], right_label(task), lease_next=False)
+
+
+def during_refresh(monkeypatch, action):
+    compute = Engine.refresh
+
+    def slow_refresh(engine, *inputs):
+        monkeypatch.setattr(Engine, "refresh", compute)
+        action()
+        return compute(engine, *inputs)
+
+    monkeypatch.setattr(Engine, "refresh", slow_refresh)
+
+
+def test_enough_answers_make_a_refresh_due(launch, start_process):
+    _, ann = launch("ann", items=100)
+    process = start_process()
+    process.refresh()
+    assert owed_refreshes(process.service) == []
+    work(ann, 50)
+    assert owed_refreshes(process.service) == [process.campaign_id]
+
+
+def test_answers_that_arrive_during_a_refresh_are_reapplied(launch, start_process, monkeypatch):
+    campaign, ann = launch("ann", items=5, policy="overlap:1")
+    work(ann, 2)
+    during_refresh(monkeypatch, lambda: work(ann, 3))
+    start_process().refresh()
+    assert campaign.status()["state"] == "done"
+
+
+def test_a_change_during_a_refresh_gets_another(create, start_process, monkeypatch):
+    campaign, process = create(), start_process()
+    during_refresh(monkeypatch, lambda: campaign.set_budget(7))
+    process.refresh()
+    assert owed_refreshes(process.service) == [process.campaign_id]
+
+
+def test_one_refresh_runs_at_a_time_until_its_claim_runs_out(create, start_process, clock):
+    create()
+    first, second = start_process(), start_process()
+    with claim(first.service, first.campaign_id):
+        assert not refresh.Refresher(second.service).try_refresh(second.campaign_id)
+    clock.now += CLAIM_SECONDS
+    assert refresh.Refresher(second.service).try_refresh(second.campaign_id)
+
+
+def test_a_plan_in_many_parts_replaces_the_last(launch, start_process, monkeypatch, database_url):
+    monkeypatch.setattr(refresh, "PART_BYTES", 1000)
+    _, ann = launch("ann")
+    process = start_process()
+    for _ in range(2):
+        work(ann, 2)
+        process.refresh()
+    ((plans, parts),) = query(database_url, "SELECT count(DISTINCT plan_id), count(*) FROM plans")
+    assert (plans, parts > 1) == (1, True)
+    assert query(database_url, "SELECT count(*) FROM events") == [(0,)]
+
+
+def test_one_who_turns_useless_is_paused_and_the_operator_can_overrule(sqlite_url):
+    rng = np.random.default_rng(0)
+    names = ["ann", "bob", "cy", "tired"]
+    with create_pets(sqlite_url, items=600, budget=3000) as campaign:
+        for name in names:
+            campaign.add_annotator(name)
+        for turn in range(3000):
+            name = names[turn % 4]
+            reply = campaign.next_task(name)
+            if reply["status"] == "paused":
+                break
+            if task := reply.get("task"):
+                guesses = name == "tired" and turn > 200
+                label = rng.choice(CLASSES) if guesses else right_label(task)
+                campaign.answer(name, task["id"], str(label), next=False)
+        assert name == "tired"
+        assert list(campaign.status()["paused_annotators"]) == ["tired"]
+
+        campaign.reinstate("tired")
+        assert campaign.next_task("tired")["status"] != "paused"
+        assert campaign.status()["paused_annotators"] == {}
