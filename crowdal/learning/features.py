@@ -1,0 +1,92 @@
+"""Turns the content of a pool of items into features, whatever its columns hold."""
+
+from dataclasses import dataclass, field
+from typing import cast
+
+import numpy as np
+
+from crowdal.arrays import Content, Floats
+from crowdal.errors import InputError
+from crowdal.learning.columns import Holds, what_column_holds
+from crowdal.learning.geometry import Geometry
+from crowdal.learning.images import ImageEncoder
+from crowdal.learning.table import CategoryEncoder, NumberEncoder
+from crowdal.learning.text import TextEncoder, join_texts
+from crowdal.learning.view import View
+
+_ROWS_SAMPLED = 5000
+
+
+class Encoder:
+    """Learns from a pool how to describe its items, and then describes any rows alike."""
+
+    def fit_transform(self, content: Content, seed: int) -> list[View]:
+        rng = np.random.default_rng(seed)
+        holds = {name: what_column_holds(cells, rng) for name, cells in content.items()}
+        named = {kind: [name for name in holds if holds[name] is kind] for kind in Holds}
+        self._names = [name for name in holds if holds[name] is not Holds.NOTHING]
+        self._texts = {
+            name: TextEncoder().fit(cast("list[str]", content[name]), rng)
+            for name in named[Holds.TEXT]
+        }
+        self._placers: list[NumberEncoder | CategoryEncoder | ImageEncoder] = [
+            *([NumberEncoder(named[Holds.NUMBERS])] if named[Holds.NUMBERS] else []),
+            *map(CategoryEncoder, named[Holds.CATEGORIES]),
+            *map(ImageEncoder, named[Holds.MEDIA]),
+        ]
+        self._geometry: Geometry | None = None
+        if not self._placers:
+            return self._text_views(content)
+        sample = _sample(content, rng)
+        for placer in self._placers:
+            placer.fit(sample)
+        points = self._points(content)
+        if not np.ptp(points, axis=0).any():
+            return self._text_views(content)
+        self._geometry = Geometry().fit(points, rng)
+        return self._text_views(content) + self._geometry.transform(points)
+
+    def transform(self, content: Content) -> list[View]:
+        for name in self._names:
+            if name not in content:
+                raise InputError(f"The model reads a column called {name!r}; add it to the rows.")
+        placed = self._geometry.transform(self._points(content)) if self._geometry else []
+        return self._text_views(content) + placed
+
+    def _text_views(self, content: Content) -> list[View]:
+        views = [
+            encoder.transform(cast("list[str]", content[name]))
+            for name, encoder in self._texts.items()
+        ]
+        return [join_texts(views)] if views else []
+
+    def _points(self, content: Content) -> Floats:
+        return np.hstack([placer.transform(content) for placer in self._placers])
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """A pool's items, each described in the same few views."""
+
+    views: list[View]
+    encoder: Encoder = field(repr=False)
+
+    def __len__(self) -> int:
+        return len(self.views[0])
+
+    def of(self, content: Content) -> "Features":
+        """Rows from outside the pool, in the pool's terms."""
+        return Features(self.encoder.transform(content), self.encoder)
+
+
+def featurize(content: Content, seed: int = 0) -> Features | None:
+    """None when nothing in the content tells one item from another."""
+    encoder = Encoder()
+    views = encoder.fit_transform(content, seed)
+    return Features(views, encoder) if views else None
+
+
+def _sample(content: Content, rng: np.random.Generator) -> Content:
+    n_items = len(next(iter(content.values())))
+    rows = rng.permutation(n_items)[:_ROWS_SAMPLED].tolist()
+    return {name: [cells[row] for row in rows] for name, cells in content.items()}
