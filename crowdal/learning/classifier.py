@@ -8,10 +8,12 @@ from crowdal.arrays import Content, Floats
 from crowdal.learning.calibration import Calibration
 from crowdal.learning.examples import Examples
 from crowdal.learning.features import Features
+from crowdal.learning.folds import CrossFittedSvm
 from crowdal.learning.ridge import LeaveOneOutRidge
 
 # In nats. Useless content gains this much by chance about once in a hundred pools.
 _LEAST_GAIN = 3.0
+_MOST_FOR_RIDGE = 1000
 
 
 class ContentClassifier:
@@ -22,8 +24,10 @@ class ContentClassifier:
         helps_: whether content has been shown to predict the answers.
     """
 
-    def __init__(self, features: Features) -> None:
+    def __init__(self, features: Features, seed: int = 0) -> None:
         self.features = features
+        self._seed = seed
+        self._svms: list[CrossFittedSvm] = []
         self.helps_ = False
 
     def fit(self, evidence: Floats) -> Self:
@@ -31,7 +35,13 @@ class ContentClassifier:
         examples = Examples.from_evidence(evidence)
         if not len(examples):
             examples = Examples(np.arange(1), evidence[:1].astype(np.float32), np.full(1, 0.01))
-        self._models = [LeaveOneOutRidge().fit(view, examples) for view in self.features.views]
+        views = self.features.views
+        if len(examples) <= _MOST_FOR_RIDGE:
+            learners = [LeaveOneOutRidge() for _ in views]
+        else:
+            self._svms = self._svms or [CrossFittedSvm(v, evidence.shape[1], self._seed) for v in views]
+            learners = self._svms
+        self._models = [m.fit(view, examples) for m, view in zip(learners, views, strict=True)]
         scores = [model.left_out_ for model in self._models]
         self._calibration = Calibration().fit(scores, examples)
         self.left_out_ = self._calibration.predict_proba(scores)

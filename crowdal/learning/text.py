@@ -63,7 +63,7 @@ def join_texts(views: Sequence[View]) -> View:
     """Several text columns as one view, in which each keeps its own words."""
     rows = sparse.hstack([view.rows for view in views], format="csr")
     basis = sparse.block_diag([view.basis for view in views], "csr")
-    return View(rows / np.float32(np.sqrt(len(views))), basis, _NOISE)
+    return View(rows * len(views) ** -0.5, basis, _NOISE)
 
 
 def _in_order_of_use(rows: Any, basis: Any) -> View:
