@@ -22,6 +22,8 @@ let lastPress = { gesture: null, time: 0 };
 /** Runs an action unless its key or tap is an accident; says whether it ran. */
 function once(event, action) {
   const gesture = event.key ?? "tap";
+  const isDoubleClick = event.detail === 2;
+  if (isDoubleClick) return false;
   if (gesture === lastPress.gesture && event.timeStamp - lastPress.time < BOUNCE_MS) return false;
   lastPress = { gesture, time: event.timeStamp };
   if (session.busy) return false;

@@ -9,10 +9,9 @@ export function showProfile(me) {
   currency = me.currency;
   setText("campaign", me.campaign);
   setText("annotator", me.annotator);
-  setText("pay", currency ? describePay(me) : "");
-  byId("pay").hidden = byId("earnings").hidden = !currency;
+  setText("pay", currency ? ` · ${describePay(me)}` : "");
+  byId("earnings").hidden = !currency;
   showInstructions(me.instructions, `read:${me.campaign}`);
-  byId("brief").hidden = !currency && !me.instructions;
   showProgress(me.progress);
 }
 

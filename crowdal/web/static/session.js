@@ -6,7 +6,7 @@ const PAUSED_POLL_SECONDS = 10;
 const MOVED_ON = {
   404: "That item is no longer available, so nothing was saved for it.",
   409: "That item was already dealt with, perhaps in another tab. What was saved first stands.",
-  410: "That item was open too long and has been reassigned, so your answer was not saved or paid.",
+  410: "That item was open too long and its place has been taken, so your answer was not saved or paid.",
 };
 
 export class Session {

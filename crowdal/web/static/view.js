@@ -10,7 +10,7 @@ const SCREENS = {
   done: ["All done. Thank you!", "Your answers are saved. You can close this page."],
   "bad-link": [
     "This link does not work",
-    "Check that you copied the whole link, including the part after #, or ask the organizer for a new one.",
+    "Check that you copied the whole link, including the part after #, or ask the operator for a new one.",
   ],
   error: ["Something went wrong", "The answers that you have already given are saved."],
 };
@@ -25,6 +25,9 @@ export class View {
 
   constructor(onAnswer) {
     this.#onAnswer = onAnswer;
+    // On a phone, an image is sized to the room that the answers leave.
+    const measure = () => byId("item").style.setProperty("--dock", `${byId("dock").offsetHeight}px`);
+    new ResizeObserver(measure).observe(byId("dock"));
   }
 
   async showTask(task, receipt) {
@@ -38,7 +41,7 @@ export class View {
     // Not left on the button just pressed, where Space or Enter would answer again.
     byId("item").focus({ preventScroll: true });
     this.widget.show(task);
-    if (byId("question").getBoundingClientRect().top < 0) byId("question").scrollIntoView();
+    scrollToItem(receipt !== "");
     byId("announcer").textContent = `${receipt}\n${describeContent(task.content)}`;
     this.#setTitle("");
   }
@@ -101,4 +104,12 @@ export class View {
     this.#widgetKind = kind;
     byId("widget").replaceChildren(this.widget.element);
   }
+}
+
+/** Back up after a long item; and, once work has begun, down past instructions that crowd it out. */
+function scrollToItem(hasBegun) {
+  const [question, item, dock] = ["question", "item", "dock"].map((id) => byId(id).getBoundingClientRect());
+  const isCovered = dock.left < item.right && dock.top < item.bottom;
+  const isCrowdedOut = hasBegun && isCovered && byId("instructions").open;
+  if (question.top < 0 || isCrowdedOut) byId("question").scrollIntoView();
 }
