@@ -1,19 +1,29 @@
 """Predicts an item's class from its content: one more witness beside the annotators."""
 
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from crowdal.arrays import Content, Floats
+from crowdal.arrays import Content, Floats, Ints
 from crowdal.learning.calibration import Calibration
 from crowdal.learning.examples import Examples
 from crowdal.learning.features import Features
-from crowdal.learning.folds import CrossFittedSvm
-from crowdal.learning.ridge import LeaveOneOutRidge
+from crowdal.learning.scorer import Scorer
 
-# In nats. Useless content gains this much by chance about once in a hundred pools.
+# In nats: more than useless content gains by chance in all but a few pools in a hundred.
 _LEAST_GAIN = 3.0
-_MOST_FOR_RIDGE = 1000
+
+
+@dataclass(frozen=True)
+class MainTeacher:
+    """An annotator, or a group of them, who supplied most of what the model learns."""
+
+    items: Ints
+    accuracy: float
+    # Both (n_items, n_classes): the likelihood of their answers, and of everyone else's.
+    evidence: Floats
+    others_evidence: Floats
 
 
 class ContentClassifier:
@@ -24,28 +34,23 @@ class ContentClassifier:
         helps_: whether content has been shown to predict the answers.
     """
 
-    def __init__(self, features: Features, seed: int = 0) -> None:
+    def __init__(self, features: Features, n_classes: int, seed: int = 0) -> None:
         self.features = features
-        self._seed = seed
-        self._svms: list[CrossFittedSvm] = []
         self.helps_ = False
+        self._scorer = Scorer(features.views, n_classes, seed)
+        self._others_scorer = Scorer(features.views, n_classes, seed)
 
-    def fit(self, evidence: Floats) -> Self:
+    def fit(self, evidence: Floats, teacher: MainTeacher | None = None) -> Self:
         """`evidence` is the likelihood of each class for each item; uniform where unanswered."""
         examples = Examples.from_evidence(evidence)
-        if not len(examples):
-            examples = Examples(np.arange(1), evidence[:1].astype(np.float32), np.full(1, 0.01))
-        views = self.features.views
-        if len(examples) <= _MOST_FOR_RIDGE:
-            learners = [LeaveOneOutRidge() for _ in views]
-        else:
-            self._svms = self._svms or [CrossFittedSvm(v, evidence.shape[1], self._seed) for v in views]
-            learners = self._svms
-        self._models = [m.fit(view, examples) for m, view in zip(learners, views, strict=True)]
-        scores = [model.left_out_ for model in self._models]
+        scores = self._scorer.fit(examples).left_out_
         self._calibration = Calibration().fit(scores, examples)
-        self.left_out_ = self._calibration.predict_proba(scores)
-        self.helps_ = self._calibration.gain_ > _LEAST_GAIN
+        self.helps_ = self._calibration.gain() > _LEAST_GAIN
+        self._ceiling = 1.0
+        if teacher is None:
+            self.left_out_ = self._probabilities(scores)
+        else:
+            self._fit_beside(teacher, scores)
         return self
 
     def prior(self) -> Floats | None:
@@ -55,5 +60,26 @@ class ContentClassifier:
     def predict_proba(self, rows: Content | Features) -> Floats:
         """For rows outside the pool. To predict them often, keep `features.of(rows)`."""
         features = rows if isinstance(rows, Features) else self.features.of(rows)
-        pairs = zip(self._models, features.views, strict=True)
-        return self._calibration.predict_proba([m.decision_function(view) for m, view in pairs])
+        return self._probabilities(self._scorer.decision_function(features.views))
+
+    def _fit_beside(self, teacher: MainTeacher, scores: list[Floats]) -> None:
+        """A model learns its main teacher's habits, so agreeing with them proves nothing.
+
+        On their items it counts only as far as it predicts what *others* say beyond the teacher's
+        answer, helped by a second model that the teacher had no part in. On the remaining items
+        it is never surer than the teacher is accurate.
+        """
+        others = Examples.from_evidence(teacher.others_evidence)
+        both = [*scores, *self._others_scorer.fit(others).left_out_]
+        beside = Calibration().fit(both, others, given=teacher.evidence)
+        self._ceiling = teacher.accuracy
+        self.left_out_ = self._probabilities(scores)
+        self.left_out_[teacher.items] = beside.predict_proba([s[teacher.items] for s in both])
+
+    def _probabilities(self, scores: list[Floats]) -> Floats:
+        probabilities = self._calibration.predict_proba(scores)
+        chance = 1 / probabilities.shape[1]
+        kept = np.clip((self._ceiling - chance) / (1 - chance), 0.5, 1)
+        probabilities *= kept
+        probabilities += (1 - kept) * chance
+        return probabilities

@@ -30,9 +30,7 @@ class Examples:
         chance = 1 / evidence.shape[1]
         reliability = (np.einsum("ik,ik->i", evidence, evidence) - chance) / (1 - chance)
         items = np.flatnonzero(reliability > _LEAST_RELIABILITY)
-        return cls(
-            items, evidence[items].astype(np.float32), reliability[items].astype(np.float32)
-        )
+        return cls(items, evidence[items].astype(np.float32), reliability[items].astype(np.float32))
 
     def __len__(self) -> int:
         return len(self.items)
@@ -42,6 +40,20 @@ class Examples:
         centred = self.evidence - np.float32(1 / self.evidence.shape[1])
         return centred / self.reliability[:, None]
 
+    def signs(self) -> Floats:
+        """+1 for the classes that the answers favour, -1 for the rest."""
+        bar = np.maximum(self.evidence.max(axis=1, keepdims=True) / 2, 1 / self.evidence.shape[1])
+        return np.where(self.evidence > bar, np.float32(1), np.float32(-1))
+
     def noise(self, floor: float) -> Floats:
-        """The variance of that noise, given what a certain label has."""
+        """The variance of the targets' noise, given what a certain label has."""
         return floor + (1 - self.reliability).clip(min=0) / self.reliability
+
+
+def with_known(evidence: Floats, known: Ints) -> Floats:
+    """A copy in which each item whose class is known, not -1, is certain of it."""
+    rows = np.flatnonzero(known >= 0)
+    certain = evidence.copy()
+    certain[rows] = 0
+    certain[rows, known[rows]] = 1
+    return certain

@@ -5,7 +5,7 @@ from typing import cast
 
 import numpy as np
 
-from crowdal.arrays import Content, Floats
+from crowdal.arrays import Content, Floats, Ints
 from crowdal.errors import InputError
 from crowdal.learning.columns import Holds, what_column_holds
 from crowdal.learning.geometry import Geometry
@@ -15,6 +15,7 @@ from crowdal.learning.text import TextEncoder, join_texts
 from crowdal.learning.view import View
 
 _ROWS_SAMPLED = 5000
+_SHARPNESS = 3
 
 
 class Encoder:
@@ -77,6 +78,18 @@ class Features:
     def of(self, content: Content) -> "Features":
         """Rows from outside the pool, in the pool's terms."""
         return Features(self.encoder.transform(content), self.encoder)
+
+    def similarity(self, items: Ints) -> Floats:
+        """For every two of these items, how much one's label says of the other's, from 0 to 1."""
+        product = np.ones((len(items), len(items)), np.float32)
+        for view in self.views:
+            cosines = view.kernel(items)
+            scale = 1 / np.sqrt(cosines.diagonal() + 1e-12)
+            cosines *= scale
+            cosines *= scale[:, None]
+            product *= cosines.clip(0, 1, out=cosines)
+        # Only close neighbours say much.
+        return product ** np.float32(_SHARPNESS / len(self.views))
 
 
 def featurize(content: Content, seed: int = 0) -> Features | None:

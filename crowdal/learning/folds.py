@@ -8,9 +8,16 @@ from crowdal.arrays import Floats
 from crowdal.learning.examples import Examples
 from crowdal.learning.view import View
 
-P = dict(folds=5, cold=10, warm=4, off=1)
-_MOST_WEIGHTS = 40_000_000
+_FOLDS = 5
+_COLD_STEPS = 10
+_WARM_STEPS = 3
+# Growth in the number of examples past which the last weights are a poor start.
+_FRESH_START = 1.5
+# Per fold. With hundreds of classes, the rarest features are dropped to stay under it.
+_MOST_WEIGHTS = 20_000_000
+# The intercept's feature: about as large as the commonest word's, so that it converges as fast.
 _INTERCEPT = 0.2
+_TINY = np.float32(1e-20)
 
 
 class CrossFittedSvm:
@@ -20,35 +27,37 @@ class CrossFittedSvm:
     """
 
     def __init__(self, view: View, n_classes: int, seed: int) -> None:
-        self._width = min(view.width, _MOST_WEIGHTS // n_classes)
-        self._folds = np.random.default_rng(seed).integers(P["folds"], size=len(view))
+        most = _MOST_WEIGHTS // n_classes
+        self._columns = view.weightiest_columns(most) if view.width > most else None
+        self._view = view.narrowed(self._columns)
+        self._folds = np.random.default_rng(seed).integers(_FOLDS, size=len(view))
         # The last row of each fold's weights is its intercept.
-        self._weights = np.zeros((P["folds"], self._width + 1, n_classes), np.float32)
-        self._taught = 0
+        self._weights = np.zeros((_FOLDS, self._view.width + 1, n_classes), np.float32)
+        self._has_taught = np.zeros(len(view), bool)
 
-    def fit(self, view: View, examples: Examples) -> Self:
+    def fit(self, examples: Examples) -> Self:
         """Sets `left_out_`: scores for the whole view, no item's from its own answers."""
-        view = view.narrowed(self._width)
-        steps = P["cold"] if len(examples) > 1.5 * self._taught else P["warm"]
-        self._taught = len(examples)
-        evidence = examples.evidence
-        positive = evidence > np.maximum(evidence.max(axis=1, keepdims=True) / 2, 1 / evidence.shape[1])
-        signs = np.where(positive, np.float32(1), np.float32(-1))
-        trust = 1 / examples.noise(view.noise)
+        warm = len(examples) <= _FRESH_START * self._has_taught.sum()
+        steps = _WARM_STEPS if warm else _COLD_STEPS
+        signs, trust = examples.signs(), 1 / examples.noise(self._view.noise)
         folds = self._folds[examples.items]
         for fold, weights in enumerate(self._weights):
             rest = folds != fold
-            _descend(weights, view.take(examples.items[rest]), signs[rest], trust[rest], steps)
+            _descend(
+                weights, self._view.take(examples.items[rest]), signs[rest], trust[rest], steps
+            )
 
         self._mean_weights = self._weights.mean(axis=0)
-        self.left_out_ = _scores(view, self._mean_weights)
+        self.left_out_ = _scores(self._view, self._mean_weights)
+        # Items whose answers are too weak to teach now may have taught the starting weights.
+        self._has_taught[examples.items] = True
         for fold, weights in enumerate(self._weights):
-            items = examples.items[folds == fold]
-            self.left_out_[items] = _scores(view.take(items), weights)
+            items = np.flatnonzero(self._has_taught & (self._folds == fold))
+            self.left_out_[items] = _scores(self._view.take(items), weights)
         return self
 
     def decision_function(self, view: View) -> Floats:
-        return _scores(view.narrowed(self._width), self._mean_weights)
+        return _scores(view.narrowed(self._columns), self._mean_weights)
 
 
 def _scores(view: View, weights: Floats) -> Floats:
@@ -59,18 +68,19 @@ def _scores(view: View, weights: Floats) -> Floats:
 
 def _descend(weights: Floats, view: View, signs: Floats, trust: Floats, steps: int) -> None:
     """Conjugate gradients on the squared hinge loss, for every class at once, in place."""
-    shortfall = 0.5 - signs * (_scores(view, weights) + 1 / signs.shape[1] - 0.5)
-    direction = np.zeros_like(weights)
-    last = np.full(weights.shape[1], np.inf, np.float32)
+    # As in ridge, a score is a probability less chance; only overshooting 0 or 1 is free.
+    shortfall = 0.5 - signs * (_scores(view, weights) + (1 / signs.shape[1] - 0.5))
+    signed_trust = signs * trust[:, None]
+    direction, downhill = np.zeros_like(weights), np.empty_like(weights)
+    last_steepness = np.full(weights.shape[1], np.inf, np.float32)
     for _ in range(steps):
-        pulls = trust[:, None] * signs * shortfall.clip(min=0)
-        downhill = np.empty_like(weights)
+        pulls = signed_trust * np.maximum(shortfall, 0)
         np.subtract(view.transposed_dot(pulls), weights[:-1], out=downhill[:-1])
         downhill[-1] = _INTERCEPT * pulls.sum(axis=0) - weights[-1]
-        steepness = _by_class(downhill, downhill) + np.float32(1e-20)
-        direction *= steepness / last
+        steepness = _by_class(downhill, downhill) + _TINY
+        direction *= steepness / last_steepness
         direction += downhill
-        last = steepness
+        last_steepness = steepness
         gains = signs * _scores(view, direction)
         step = _best_step(weights, direction, shortfall, gains, trust)
         weights += step * direction
@@ -80,11 +90,11 @@ def _descend(weights: Floats, view: View, signs: Floats, trust: Floats, steps: i
 def _best_step(
     weights: Floats, direction: Floats, shortfall: Floats, gains: Floats, trust: Floats
 ) -> Floats:
-    """Newton's method along one direction per class."""
-    slope, curvature = _by_class(weights, direction), _by_class(direction, direction) + 1e-20
+    """Two rounds of Newton's method along one direction per class."""
+    slope, curvature = _by_class(weights, direction), _by_class(direction, direction) + _TINY
     trusted_gains = gains * trust[:, None]
     step = np.zeros_like(slope)
-    for _ in range(P.get("newton", 2)):
+    for _ in range(2):
         remaining = shortfall - step * gains
         active = trusted_gains * (remaining > 0)
         pull = _by_class(active, remaining) - slope - step * curvature

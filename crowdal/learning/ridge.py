@@ -13,21 +13,21 @@ from crowdal.learning.view import View
 class LeaveOneOutRidge:
     """Exact, and cubic in the number of examples: for when there are few."""
 
-    def fit(self, view: View, examples: Examples) -> Self:
+    def __init__(self, view: View) -> None:
+        self._view = view
+
+    def fit(self, examples: Examples) -> Self:
         """Sets `left_out_`: scores for the whole view, no item's from its own answers."""
-        taught = view.take(examples.items)
-        targets = examples.targets()
         # A constant added to the kernel is an intercept.
-        kernel = taught.kernel().astype(np.float64) + 1
-        kernel[np.diag_indices_from(kernel)] += examples.noise(view.noise)
-        root = linalg.cholesky(kernel, lower=True, overwrite_a=True, check_finite=False)
-        inverse_root, _ = linalg.lapack.dtrtri(root, lower=True, overwrite_c=True)
-        pulls = (inverse_root.T @ (inverse_root @ targets)).astype(np.float32)
-        self._weights = taught.transposed_dot(pulls)
+        kernel = self._view.kernel(examples.items).astype(np.float64) + 1
+        kernel[np.diag_indices_from(kernel)] += examples.noise(self._view.noise)
+        inverse = linalg.inv(kernel, assume_a="pos", overwrite_a=True, check_finite=False)
+        targets = examples.targets()
+        pulls = (inverse @ targets).astype(np.float32)
+        self._weights = self._view.take(examples.items).transposed_dot(pulls)
         self._intercept = pulls.sum(axis=0)
-        self.left_out_ = self.decision_function(view)
-        precision = np.einsum("ij,ij->j", inverse_root, inverse_root)
-        self.left_out_[examples.items] = targets - pulls / precision[:, None]
+        self.left_out_ = self.decision_function(self._view)
+        self.left_out_[examples.items] = targets - pulls / inverse.diagonal()[:, None]
         return self
 
     def decision_function(self, view: View) -> Floats:

@@ -54,8 +54,9 @@ class TextEncoder:
             counts = self._counter.transform(texts[batch])
             halves = [_scaled(counts, basis) for basis in (self._terms, self._ngrams)]
             parts.append(sparse.hstack(halves, format="csr"))
-        return _in_order_of_use(
-            sparse.vstack(parts, format="csr"), sparse.block_diag([self._terms, self._ngrams], "csr")
+        return _without_unused_terms(
+            sparse.csr_array(sparse.vstack(parts)),
+            sparse.block_diag([self._terms, self._ngrams], "csr"),
         )
 
 
@@ -66,7 +67,7 @@ def join_texts(views: Sequence[View]) -> View:
     return View(rows * len(views) ** -0.5, basis, _NOISE)
 
 
-def _in_order_of_use(rows: Any, basis: Any) -> View:
+def _without_unused_terms(rows: Any, basis: Any) -> View:
     used = np.flatnonzero(np.diff(basis.indptr))
     return View(rows[:, used], basis[used], _NOISE)
 

@@ -11,6 +11,7 @@ from crowdal.errors import InputError
 from crowdal.inference.answers import Answers
 from crowdal.inference.baselines import DawidSkene, MajorityVote
 from crowdal.inference.crowd_model import CrowdModel
+from crowdal.learning.examples import with_known
 from crowdal.questions.fit import NO_LABEL, Fit
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ class SingleChoiceFitter:
         self, classes: tuple[str, ...], method: str, seed: int, costs: Floats | None
     ) -> None:
         self._classes = classes
+        self._seed = seed
         self._costs = costs
         self._crowd = _estimator(method, seed)
         self._classifier: ContentClassifier | None = None
@@ -75,14 +77,16 @@ class SingleChoiceFitter:
     ) -> None:
         # Imported here so that a fit without content never waits for scikit-learn to load.
         from crowdal.learning.classifier import ContentClassifier
+        from crowdal.questions.main_teacher import find_main_teacher
 
         rounds = 1
         if self._classifier is None or self._classifier.features is not features:
-            self._classifier = ContentClassifier(features)
+            self._classifier = ContentClassifier(features, answers.n_classes, self._seed)
             rounds = 2
         self._crowd.fit(answers, prior=self._classifier.prior(), known=known, groups=groups)
         for _ in range(rounds):
-            self._classifier.fit(_with_known(self._crowd.evidence_, known))
+            teacher = find_main_teacher(answers, self._crowd.skills_, known, groups)
+            self._classifier.fit(with_known(self._crowd.evidence_, known), teacher)
             self._crowd.fit(answers, prior=self._classifier.prior(), known=known, groups=groups)
 
     def _decide(self, probabilities: Floats, known: Ints) -> Ints:
@@ -97,11 +101,3 @@ def _estimator(method: str, seed: int) -> Any:
     if method == "crowdal":
         return CrowdModel(random_state=seed, warm_start=True)
     return MajorityVote() if method == "majority" else DawidSkene()
-
-
-def _with_known(evidence: Floats, known: Ints) -> Floats:
-    rows = np.flatnonzero(known >= 0)
-    certain = evidence.copy()
-    certain[rows] = 0
-    certain[rows, known[rows]] = 1
-    return certain

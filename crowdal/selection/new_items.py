@@ -6,13 +6,23 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from crowdal.arrays import Floats, Ints
+from crowdal.arrays import Bools, Floats, Ints
 
 if TYPE_CHECKING:
     from crowdal.learning.features import Features
 
-P = dict(power=2.0, scale=0.3, v=-1)
-_CANDIDATES = 1000
+# Candidates are compared in groups of this size, so that the cost is linear in the batch.
+_GROUP = 1000
+_PICKS_PER_GROUP = 250
+_MOST_GROUPS = 8
+# Candidates are drawn in proportion to this power of their doubt.
+_FOCUS = 4
+# The share of a twin's doubt that an item's truth is expected to remove.
+_SPILL = 0.5
+# What is left of an item's worth after its twin is picked: one answer seldom settles both.
+_TWIN_KEEPS = 0.2
+_RAREST_BOOST = 3.0
+_SETTLED = 1e-6
 
 
 def leverage(
@@ -24,28 +34,70 @@ def leverage(
     pending: Ints,
     seed: int,
 ) -> Floats:
-    """The drop in summed Brier loss that an answer brings, per unit of drop on its own item."""
+    """Per item, the drop in summed Brier loss that an answer brings, over the drop on that item.
+
+    For the goal `labels` that is the item itself plus what spills over to similar, doubtful items;
+    for `model`, the spill-over alone. The best `batch_size` items are found one after another, each
+    valued as if those before it and the `pending` ones had been answered, so a ranking by value is
+    diverse.
+    """
     if features is None:
         return np.ones(len(beliefs))
-    doubt = (1 - np.einsum("ik,ik->i", beliefs, beliefs)).clip(min=1e-6)
+    doubt = np.maximum(1 - np.einsum("ik,ik->i", beliefs, beliefs), _SETTLED).astype(np.float32)
     rng = np.random.default_rng(seed)
-    items = np.sort(np.argsort(rng.exponential(size=len(doubt)) / doubt)[:_CANDIDATES])
-    kernel = features.views[P["v"]].take(items).kernel()
-    lengths = np.sqrt(kernel.diagonal()).clip(min=1e-6)
-    shared = (kernel / lengths / lengths[:, None]).clip(0, 1) ** P["power"]
-    own = doubt[items].astype(np.float32)
-    reach = P["scale"] * shared * np.minimum(own, own[:, None])
-    np.fill_diagonal(reach, own if goal == "labels" else P["scale"] * own)
-    left = np.ones(len(items), np.float32)
-    for at in np.flatnonzero(np.isin(items, pending)):
-        left *= 1 - shared[at]
-    worth = np.full(len(items), np.nan)
-    for _ in range(min(batch_size, len(items), 200)):
-        gains = np.where(np.isnan(worth), (reach @ left) * left, -1)
-        best = gains.argmax()
-        worth[best] = gains[best]
-        left *= 1 - 0.9 * shared[best]
-    ratios = np.where(np.isnan(worth), (reach @ left) * left, worth) / own
-    result = np.full(len(doubt), np.median(ratios))
-    result[items] = ratios
-    return result
+    groups = _candidate_groups(doubt, batch_size, rng)
+    pending = rng.permutation(np.unique(pending))[:_PICKS_PER_GROUP]
+    n_picks = min(-(-max(batch_size, 1) // len(groups)), _PICKS_PER_GROUP)
+
+    ratios = np.full(len(doubt), np.nan)
+    least_picked = np.inf
+    for group in groups:
+        items = np.union1d(group, pending)
+        similarity, taken = features.similarity(items), np.isin(items, pending)
+        worth = _worth_in_turn(similarity, doubt[items], taken, n_picks, goal)
+        ratios[items] = worth / doubt[items]
+        least_picked = min(least_picked, np.sort(worth)[-n_picks:][0])
+    # Nothing says that the other items differ from the picks, so they must not outrank them.
+    others = np.isnan(ratios)
+    ratios[others] = np.minimum(np.nanmedian(ratios), least_picked / doubt[others])
+    return ratios * _rarity(beliefs)
+
+
+def _candidate_groups(doubt: Floats, batch_size: int, rng: np.random.Generator) -> list[Ints]:
+    count = min(len(doubt), _GROUP * min(batch_size // _PICKS_PER_GROUP + 1, _MOST_GROUPS))
+    draws = _FOCUS * np.log(doubt) + rng.gumbel(size=len(doubt))
+    drawn = rng.permutation(np.argpartition(-draws, count - 1)[:count])
+    return np.array_split(drawn, -(-count // _GROUP))
+
+
+def _worth_in_turn(
+    similarity: Floats, doubt: Floats, taken: Bools, n_picks: int, goal: str
+) -> Floats:
+    """Each pick's worth when its turn comes; for the rest, their worth after the last pick."""
+    spill = np.minimum(doubt, doubt[:, None])
+    spill *= similarity
+    spill *= _SPILL
+    np.fill_diagonal(spill, 0)
+    # Under the goal `model`, an item stands in for the unseen items that are like it.
+    own = doubt if goal == "labels" else _SPILL * doubt
+    left = np.prod(1 - (1 - _TWIN_KEEPS) * similarity[taken], axis=0)
+    worth = np.zeros_like(doubt)
+    open_ = ~taken
+    for _ in range(min(n_picks, int(open_.sum()))):
+        current = _worth_now(own, spill, left)
+        best = int(np.where(open_, current, -1).argmax())
+        worth[best], open_[best] = current[best], False
+        left *= 1 - (1 - _TWIN_KEEPS) * similarity[best]
+    # The scheduler counts an item's own open tasks, so they are not held against it here.
+    return np.select([taken, open_], [own, _worth_now(own, spill, left)], worth)
+
+
+def _worth_now(own: Floats, spill: Floats, left: Floats) -> Floats:
+    return own * np.maximum(left, _TWIN_KEEPS) + left * (spill @ left)
+
+
+def _rarity(beliefs: Floats) -> Floats:
+    """Above 1 for items that may well be of a rare class, of which a model needs the most."""
+    shares = beliefs.mean(axis=0).clip(min=_SETTLED)
+    boost = np.minimum(np.sqrt(shares.max() / shares), _RAREST_BOOST)
+    return np.asarray(beliefs @ (boost / (shares @ boost)))
