@@ -7,6 +7,8 @@ from crowdal.arrays import Ints
 from crowdal.engine.snapshot import Member
 from crowdal.questions.question import Question
 
+RETRY_SECONDS = 3.0
+
 
 @dataclass(frozen=True, slots=True)
 class Arrival:
@@ -34,3 +36,5 @@ class NoTask:
     # Shown to the annotator, so it names no item, answer or other annotator.
     reason: str
     retry_after: float | None = None
+    # True when there was work, but others would do it better for the money.
+    turned_away: bool = False

@@ -26,3 +26,5 @@ class Event:
     time: float
     value: Any = None
     at_random: bool = False
+    # True when a task was released because the annotator skipped it.
+    skipped: bool = False

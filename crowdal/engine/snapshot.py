@@ -60,3 +60,7 @@ class Snapshot:
     reviewed: Mapping[int, Any] = field(default_factory=dict)
     # Annotators whom the previous refresh left paused, with its reason.
     paused: Mapping[int, str] = field(default_factory=dict)
+    # The item of each row of `passed` that was a skip rather than a lapse.
+    skipped: Ints | None = None
+    # Characters or bytes shown per item, to predict the time that a wage pays for.
+    sizes: Floats | None = None

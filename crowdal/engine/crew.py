@@ -1,0 +1,81 @@
+"""What the fast path holds on each annotator, and what their answers cost."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from crowdal.arrays import Floats
+from crowdal.engine.plan import Arrays
+from crowdal.engine.snapshot import Member
+
+HOUR = 3600
+# An unpaid answer costs its author's time: beside paid ones, this share of the lowest price.
+UNPAID_SHARE = 0.1
+
+
+@dataclass(slots=True)
+class Profile:
+    """The defaults describe someone in a campaign where nothing is known yet."""
+
+    # As in Member, but with a negative wage for none and a number for the group.
+    price: int = 0
+    wage: int = -1
+    group: int = -1
+    suspended: bool = False
+    # On an item of ordinary size.
+    seconds: float = 10.0
+    answers: int = 0
+    # From 0 for guessing to 1 for the best in the crowd.
+    standing: float = 1.0
+    # Of their accuracy now. Zero where no answer could reveal it.
+    variance: float = 0.0
+    # Why they are paused; empty if they are not.
+    pause: str = ""
+    # Their latest answer's time and its place among all answers.
+    last_time: float = 0.0
+    last_turn: int = 0
+    # How many of their latest answers in a row agreed with the label.
+    streak: int = 0
+
+    @property
+    def fills_slots(self) -> bool:
+        return not (self.pause or self.suspended)
+
+    def take_terms(self, member: Member) -> None:
+        self.price, self.suspended = member.price, member.suspended
+        self.wage = -1 if member.wage is None else member.wage
+
+    def charge(self, effort: Any = 1.0) -> Any:
+        """The expected millionths for an answer on items of this relative effort."""
+        if self.wage < 0:
+            return float(self.price)
+        return np.minimum(self.price, self.wage * self.seconds / HOUR * np.float64(effort))
+
+
+class Crew:
+    """Profiles by annotator. The last row of the arrays describes a newcomer."""
+
+    def __init__(self, arrays: Arrays) -> None:
+        self.arrays = arrays
+        self._profiles: dict[int, Profile] = {}
+        self.n_known = len(arrays["price"]) - 1
+        self.n_paused = int(np.count_nonzero(arrays["pause"]))
+        prices = arrays["price"][arrays["price"] > 0]
+        self._unpaid = UNPAID_SHARE * float(prices.min()) if len(prices) else 1.0
+
+    @classmethod
+    def of_one(cls, newcomer: Profile) -> Self:
+        return cls({name: np.array([value]) for name, value in asdict(newcomer).items()})
+
+    def __getitem__(self, annotator: int) -> Profile:
+        if annotator not in self._profiles:
+            row = min(annotator, self.n_known)
+            values = {name: column[row].item() for name, column in self.arrays.items()}
+            self._profiles[annotator] = Profile(**values)
+        return self._profiles[annotator]
+
+    def cost(self, annotator: int, effort: Floats) -> Any:
+        """What an answer is weighed against: its charge, but never nothing."""
+        profile = self[annotator]
+        return np.maximum(profile.charge(effort), 1) if profile.price else self._unpaid

@@ -1,0 +1,79 @@
+"""Boils a fit down to what the fast path needs on each annotator."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from crowdal.arrays import Floats, Ints
+from crowdal.engine.accuracy import Z
+from crowdal.engine.crew import Crew, Profile
+from crowdal.engine.snapshot import Member, Snapshot
+from crowdal.engine.timing import Timing
+from crowdal.inference.answers import Answers
+from crowdal.questions.fit import Fit
+
+# It takes this many annotators for their agreement to show which of them is right.
+FEWEST_WITNESSES = 3
+NEWCOMER_SPREAD = 0.15
+
+
+def group_numbers(members: Sequence[Member]) -> Ints:
+    names = sorted({member.group for member in members if member.group is not None})
+    numbers: dict[str | None, int] = {name: number for number, name in enumerate(names)}
+    return np.array([numbers.get(member.group, -1) for member in members], np.int64)
+
+
+def chance_accuracy(fit: Fit) -> float:
+    return 1 / len(fit.classes)
+
+
+def skill_above(accuracy: Floats, chance: float) -> Floats:
+    return np.maximum(accuracy - chance, 0) / (1 - chance)
+
+
+def profile_crew(
+    snapshot: Snapshot,
+    answers: Answers,
+    fit: Fit,
+    paused: Mapping[int, str],
+    timing: Timing | None,
+) -> Crew:
+    """Columns have a row per member, and a last one for a newcomer."""
+    skills, members = fit.skills, snapshot.members
+    skill = skill_above(np.append(skills.accuracy_now, skills.typical), chance_accuracy(fit))
+    spread = np.append((skills.high - skills.low) / (2 * Z), NEWCOMER_SPREAD)
+    checkable = bool(snapshot.gold) or np.count_nonzero(skills.answers) >= FEWEST_WITNESSES
+    terms = [*members, _typical_terms(members)]
+    last_turn = _last_turns(answers, np.arange(len(answers)))
+    missed = np.flatnonzero(answers.label != fit.labels[answers.item])
+    since_miss = np.arange(len(answers)) >= _last_turns(answers, missed)[answers.annotator]
+    return Crew(
+        {
+            "price": np.array([member.price for member in terms]),
+            "wage": np.array([-1 if member.wage is None else member.wage for member in terms]),
+            "group": np.append(group_numbers(members), -1),
+            "suspended": np.array([member.suspended for member in terms]),
+            "seconds": timing.seconds if timing else np.full(len(terms), Profile().seconds),
+            "answers": np.append(skills.answers, 0),
+            "standing": np.maximum(skill, 0.01) / max(skill.max(), 0.01),
+            "variance": spread**2 * checkable,
+            "pause": np.array([paused.get(annotator, "") for annotator in range(len(terms))]),
+            "last_time": np.append(0, snapshot.answers.time)[last_turn],
+            "last_turn": last_turn,
+            "streak": np.bincount(answers.annotator[since_miss], minlength=len(terms)),
+        }
+    )
+
+
+def _typical_terms(members: Sequence[Member]) -> Member:
+    if not members:
+        return Member(price=0)
+    middle = sorted(members, key=lambda member: member.price)[len(members) // 2]
+    return Member(middle.price, middle.wage)
+
+
+def _last_turns(answers: Answers, rows: Ints) -> Ints:
+    """The place of each annotator's last answer among these rows, from 1; 0 for none."""
+    turns = np.zeros(answers.n_annotators + 1, np.int64)
+    np.maximum.at(turns, answers.annotator[rows], rows + 1)
+    return turns

@@ -1,0 +1,143 @@
+"""The slow path: infer, train, pause, and value every item."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from crowdal.arrays import Floats, Ints
+from crowdal.engine import worth
+from crowdal.engine.accuracy import estimate_accuracy
+from crowdal.engine.forecast import with_forecast
+from crowdal.engine.kinds import belief_maker
+from crowdal.engine.market import REMEMBERED
+from crowdal.engine.pausing import pauses
+from crowdal.engine.plan import Outlook, Plan
+from crowdal.engine.policy import Policy
+from crowdal.engine.pool import Pool
+from crowdal.engine.profiles import chance_accuracy, group_numbers, profile_crew, skill_above
+from crowdal.engine.roll import Roll
+from crowdal.engine.scheduler import chooser_for
+from crowdal.engine.snapshot import Snapshot
+from crowdal.engine.state import State
+from crowdal.engine.timing import fit_timing
+from crowdal.inference.answers import Answers
+from crowdal.learning.features import Features
+from crowdal.questions.fit import NO_LABEL, Fit
+from crowdal.questions.label_type import LabelType
+from crowdal.selection.new_items import leverage
+
+
+@dataclass(frozen=True)
+class Outcome:
+    plan: Plan
+    fit: Fit
+    # The reason, by annotator.
+    paused: dict[int, str]
+
+
+class Engine:
+    """Stateful only in that each fit starts from the last."""
+
+    def __init__(self, label_type: LabelType, policy: Policy) -> None:
+        self._label_type, self._policy = label_type, policy
+        self._maker = belief_maker(label_type, policy)
+        self._fitter = label_type.fitter(seed=policy.seed, mistake_costs=policy.mistake_costs)
+
+    def refresh(self, snapshot: Snapshot, features: Features | None) -> Outcome:
+        policy, answers = self._policy, self._answers(snapshot)
+        gold, reviewed = (self._by_item(k, snapshot) for k in (snapshot.gold, snapshot.reviewed))
+        groups = group_numbers(snapshot.members)
+        fit = self._fitter.fit(answers, features, gold, reviewed, groups)
+        chance = chance_accuracy(fit)
+        may_pause = policy.overlap is None and policy.turn_away
+        paused = pauses(snapshot, fit.skills, chance) if may_pause else {}
+        outlook = Outlook(
+            answers=len(answers),
+            life=_life(answers),
+            has_model=fit.model is not None,
+            estimate=estimate_accuracy(fit, answers, reviewed, policy.seed),
+        )
+        timing = fit_timing(snapshot) if _has_wages(snapshot) else None
+        crew = profile_crew(snapshot, answers, fit, paused, timing)
+        counted = np.array([crew[a].fills_slots for a in range(crew.n_known)], bool)
+        pool = Pool.of(
+            snapshot,
+            counted[answers.annotator],
+            policy.max_answers,
+            gold=gold != NO_LABEL,
+            closed=(gold != NO_LABEL) | (reviewed != NO_LABEL) | fit.ambiguous,
+            leverage=self._leverage(snapshot, fit, features, outlook.life),
+            effort=1 if timing is None else timing.effort,
+            dissent=_dissent(answers, fit),
+        )
+        grouped = groups[answers.annotator] >= 0
+        by_group = Roll.of(answers.item[grouped], groups[answers.annotator[grouped]])
+        beliefs = self._maker.from_fit(fit)
+        state = State(policy, outlook, pool, crew, beliefs, by_group, self._maker.mistake_price)
+        state.outlook = with_forecast(state, snapshot, skill_above(fit.skills.accuracy_now, chance))
+        return Outcome(self._plan(state, answers), fit, paused)
+
+    def _answers(self, snapshot: Snapshot) -> Answers:
+        log = snapshot.answers
+        return Answers(
+            log.item,
+            log.annotator,
+            self._label_type.encode(log.value),
+            snapshot.n_items,
+            len(snapshot.members),
+            len(self._label_type.classes),
+            log.time,
+            log.at_random,
+        )
+
+    def _by_item(self, known: Any, snapshot: Snapshot) -> Ints:
+        codes = np.full(snapshot.n_items, NO_LABEL)
+        codes[list(known)] = self._label_type.encode(list(known.values()))
+        return codes
+
+    def _leverage(self, snapshot: Snapshot, fit: Fit, features: Features | None, life: int) -> Any:
+        if self._policy.overlap is not None:
+            return 1
+        return leverage(
+            fit.probabilities,
+            features,
+            goal=self._policy.goal,
+            batch_size=life,
+            pending=snapshot.open_tasks[:, 0],
+            seed=self._policy.seed,
+        )
+
+    def _plan(self, state: State, answers: Answers) -> Plan:
+        parts = state.to_parts()
+        chooser = chooser_for(state).arrays
+        scratch = State.from_plan(Plan(state.outlook, parts), self._policy, self._maker)
+        deliveries = _latest_deliveries(scratch, answers)
+        return Plan(state.outlook, parts | {"chooser": {**chooser, "deliveries": deliveries}})
+
+
+def _life(answers: Answers) -> int:
+    """Refresh often at first, and then every few answers per annotator, as far as size allows."""
+    working = len(np.unique(answers.annotator[-1000:]))
+    return max(10, min(len(answers) // 12, 8 * working), len(answers) // 40)
+
+
+def _has_wages(snapshot: Snapshot) -> bool:
+    return any(member.wage is not None for member in snapshot.members)
+
+
+def _dissent(answers: Answers, fit: Fit) -> Floats:
+    against = np.bincount(answers.item, answers.label != fit.labels[answers.item], answers.n_items)
+    dissent: Floats = against / (fit.answer_counts + 1)
+    return dissent
+
+
+def _latest_deliveries(state: State, answers: Answers) -> Floats:
+    """What the latest answers were worth, as the new fit sees it. Undoes them in `state`."""
+    assert answers.time is not None
+    rows = []
+    for row in range(len(answers) - 1, max(len(answers) - REMEMBERED, 0) - 1, -1):
+        item, annotator = int(answers.item[row]), int(answers.annotator[row])
+        state.retract(item, annotator, answers.label[row])
+        rows.append((annotator, answers.time[row], worth.rate(state, annotator, item)))
+    return np.array(rows[::-1]).reshape(-1, 3)

@@ -1,0 +1,86 @@
+"""The one currency: what an answer is expected to be worth, in units of loss."""
+
+import numpy as np
+
+from crowdal.arrays import Bools, Floats, Ints
+from crowdal.engine.state import State
+
+# Stands for any annotator whom the plan does not know.
+NEWCOMER = 2**31 - 1
+# An item whose label is less likely than this to be wrong is settled.
+SETTLED = 0.004
+# An open task will probably answer most of the doubt that the next one would.
+PENDING_SHARE = 0.2
+# Where annotators disagree, the weak fall further behind the skilled than they do elsewhere.
+HARDNESS = 2.0
+# The variance of one answer's being right or wrong, for a middling annotator.
+ANSWER_VARIANCE = 0.2
+CURIOSITY = 1.0
+# Skill drifts, so knowing it today informs only so many answers.
+HORIZON = 300
+
+
+def wanted(state: State, items: Ints) -> Bools:
+    """Which items need another answer and have room for it."""
+    pool, policy = state.pool, state.policy
+    # A target this high cannot be met by items that are merely settled in the ordinary sense.
+    settled = min(SETTLED, (1 - (policy.target_accuracy or 0)) / 4)
+    doubtful = state.beliefs.doubt(items) > settled
+    return (doubtful | owed(state, items)) & ~pool.closed[items] & pool.has_room(items)
+
+
+def owed(state: State, items: Ints) -> Bools:
+    """Which items have no answer, but need one to be labeled or because the operator says so."""
+    needs_one = state.policy.ask_every_item or not state.outlook.has_model
+    return (state.pool.filled(items) == 0) & needs_one
+
+
+def label_value(state: State, annotator: int, items: Ints, own_task: bool = False) -> Floats:
+    """The drop in loss, on each item and through the model, from this annotator's answer."""
+    pool = state.pool
+    gain, _ = state.beliefs.gain(items, annotator)
+    aptitude = state.crew[annotator].standing ** (HARDNESS * pool.dissent[items].astype(float))
+    pending = np.maximum(pool.pending[items] - own_task, 0)
+    share = state.weight(annotator, items) * aptitude * PENDING_SHARE**pending
+    value: Floats = gain * share * pool.leverage[items]
+    return value
+
+
+def check_value(state: State, annotator: int, items: Ints) -> Floats:
+    """The worth of what each answer would show about its author.
+
+    An error in someone's assumed accuracy adds about its square to the loss of each label that
+    rests on them, so a check is worth the variance it removes times the answers at stake.
+    """
+    profile = state.crew[annotator]
+    shown = profile.variance * state.beliefs.certainty(items)
+    removed = profile.variance * shown / (shown + ANSWER_VARIANCE)
+    to_come = state.outlook.answers_to_go or 0
+    share = (profile.answers + 1) / (state.outlook.answers + state.crew.n_known + 1)
+    stake = profile.answers + to_come * (share + 1 / (state.crew.n_known + 1)) / 2
+    value: Floats = CURIOSITY * min(stake, HORIZON) * removed
+    return value
+
+
+def note_check(state: State, annotator: int, item: int) -> None:
+    """Count what a task will show about its annotator, so that one check is not bought twice."""
+    profile = state.crew[annotator]
+    shown = profile.variance * float(state.beliefs.certainty(np.array([item]))[0])
+    profile.variance *= ANSWER_VARIANCE / (shown + ANSWER_VARIANCE)
+
+
+def priority(state: State, items: Ints) -> Floats:
+    """Value per effort for a typical annotator: positive for just the items that are wanted."""
+    value = label_value(state, NEWCOMER, items) / state.pool.effort[items]
+    return np.where(wanted(state, items), np.maximum(value, 1e-30), 0)
+
+
+def rates(state: State, annotator: int, items: Ints, own_task: bool = False) -> Floats:
+    """Value per cost. `own_task` says that one of each item's open tasks is this very one."""
+    value = label_value(state, annotator, items, own_task) + check_value(state, annotator, items)
+    per_cost: Floats = value / state.crew.cost(annotator, state.pool.effort[items])
+    return per_cost
+
+
+def rate(state: State, annotator: int, item: int, own_task: bool = False) -> float:
+    return float(rates(state, annotator, np.array([item]), own_task)[0])
