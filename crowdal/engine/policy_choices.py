@@ -27,7 +27,7 @@ class PolicyChoices(TypedDict, total=False):
     seed: int
 
 
-def revise_policy(policy: Policy, **choices: Unpack[PolicyChoices]) -> Policy:
+def revise_policy(policy: Policy, /, **choices: Unpack[PolicyChoices]) -> Policy:
     changes: dict[str, Any] = dict(choices)
     if "policy" in changes:
         overlap = changes["overlap"] = _parse_overlap(changes.pop("policy"))
