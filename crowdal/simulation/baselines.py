@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from crowdal.arrays import Ints
+from crowdal.errors import InputError
 from crowdal.inference.answers import Answers
 from crowdal.questions.fit import NO_LABEL, Fit
 from crowdal.questions.label_type import Fitter
@@ -31,13 +32,32 @@ BASELINES = {
     "selective": Baseline("Selective relabeling", Selective, "crowdal"),
     "iethresh": Baseline("IEThresh", IEThresh, "crowdal"),
 }
+# The others refit the model as they go, which takes about as long as crowdal's own run.
+QUICK_BASELINES = ("majority", "dawid-skene", "random")
 
 
-def run_baseline(name: str, source: Source, setup: Setup, checkpoints: Iterable[int] = ()) -> Run:
+def choose_baselines(wanted: str | None, scored: bool) -> list[str]:
+    """Read a comma list of names, "all" or "none"."""
+    if wanted is None:
+        return list(QUICK_BASELINES) if scored else []
+    if wanted in ("all", "none"):
+        return list(BASELINES) if wanted == "all" else []
+    names = [name.strip() for name in wanted.split(",")]
+    if unknown := [name for name in names if name not in BASELINES]:
+        raise InputError(
+            f"There is no baseline {unknown[0]!r}; use all, none or some of {', '.join(BASELINES)}."
+        )
+    return list(dict.fromkeys(names))
+
+
+def run_baseline(
+    baseline: str | Baseline, source: Source, setup: Setup, checkpoints: Iterable[int] = ()
+) -> Run:
     """Run a baseline. It also gets a moment at each checkpoint, an amount spent in millionths."""
-    baseline = BASELINES[name]
+    baseline = BASELINES[baseline] if isinstance(baseline, str) else baseline
     books = Books(source.n_items, source.members, setup.budget, setup.gold)
-    loop = Loop(source, books, _picker(baseline, books, _supply(source, setup), setup))
+    picker = _picker(baseline, books, _supply(source, setup), setup)
+    loop = Loop(source, books, picker, setup.task_seconds)
     reason = loop.play()
     spent = np.cumsum([0, *books.cost])
     counts = np.searchsorted(spent, list(checkpoints), side="right") - 1
@@ -45,7 +65,7 @@ def run_baseline(name: str, source: Source, setup: Setup, checkpoints: Iterable[
     for count in sorted({*counts.tolist(), len(books)}):
         fit = refit(books, setup, baseline.inference, count)
         moments.append(Moment.of(fit, count, int(spent[count])))
-    return Run(books, fit, moments, reason, loop.arrivals)
+    return Run(books, fit, moments, reason, loop.arrivals, loop.turned_away)
 
 
 def refit(books: Books, setup: Setup, inference: str, count: int | None = None) -> Fit:

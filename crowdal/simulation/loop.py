@@ -1,7 +1,6 @@
 """The clock of a run: annotators arrive, a method decides, and the books record it."""
 
 import heapq
-from collections import Counter
 from typing import Protocol
 
 from crowdal.engine.decisions import Arrival, NoTask, Pick
@@ -9,8 +8,6 @@ from crowdal.engine.events import Event
 from crowdal.simulation.books import Books
 from crowdal.simulation.source import HOUR, Reply, Source
 
-# When an abandoned task frees its slot and its money.
-LEASE_SECONDS = 600
 # A run has stalled when nobody gets a task for this long, and for this many refusals: either
 # alone could be the lull of a very fast or a very slow crowd.
 STALL_SECONDS = HOUR
@@ -27,21 +24,26 @@ class Method(Protocol):
     def advance(self, now: float) -> bool:
         """Do the background work that is due. True if "done" may no longer hold for someone."""
 
+    def is_busy(self) -> bool:
+        """Whether background work that is under way or due may yet open items."""
+
     def stop_reason(self, now: float) -> str | None: ...
 
 
 class Loop:
-    def __init__(self, source: Source, books: Books, method: Method) -> None:
+    def __init__(self, source: Source, books: Books, method: Method, task_seconds: float) -> None:
         self._source, self._books, self._method = source, books, method
+        self._task_seconds = task_seconds
         self._closing: list[tuple[float, int, Reply | None]] = []
-        # Annotators who might still take a task, and those of them who were last told "done".
+        # Annotators who might still take a task, and those of them last told "done" or "paused".
         self._present = {a for a in range(len(source.members)) if self._can_return(a)}
         self._done: set[int] = set()
+        self._paused: set[int] = set()
         self._last_task = 0.0
         self._refusals = 0
         self.now = 0.0
-        # How arrivals ended: "task", "wait", "paused" or "done".
-        self.arrivals: Counter[str] = Counter()
+        self.arrivals = 0
+        self.turned_away = 0
 
     def play(self) -> str:
         """Run to the end, and say why it ended."""
@@ -52,6 +54,7 @@ class Loop:
             reopened = self._close_tasks()
             if self._method.advance(self.now) or reopened:
                 self._done.clear()
+                self._paused.clear()
             if self._is_free(annotator):
                 self._serve(annotator)
             if not self._closing:
@@ -77,6 +80,7 @@ class Loop:
             return False
         if not self._can_return(annotator):
             self._present.discard(annotator)
+            self._paused.discard(annotator)
             return False
         return self._books.members[annotator].price <= self._books.money_left
 
@@ -91,23 +95,30 @@ class Loop:
                 source.answerable(annotator),
             )
         )
+        self.arrivals += 1
+        self._paused.discard(annotator)
         if isinstance(decision, NoTask):
-            self.arrivals[decision.status] += 1
-            self._refusals += 1
-            if decision.status == "done":
-                self._done.add(annotator)
+            self._refuse(annotator, decision)
             return
-        self.arrivals["task"] += 1
         self._last_task, self._refusals = now, 0
         self._method.apply(books.lease(annotator, decision, now))
         reply = source.reply(annotator, decision.question.items[0], books.answered[annotator], now)
-        delay = LEASE_SECONDS if reply is None else reply.delay
+        delay = self._task_seconds if reply is None else reply.delay
         heapq.heappush(self._closing, (now + delay, annotator, reply))
+
+    def _refuse(self, annotator: int, refusal: NoTask) -> None:
+        self._refusals += 1
+        self.turned_away += refusal.turned_away or refusal.status == "paused"
+        if refusal.status == "done":
+            self._done.add(annotator)
+        elif refusal.status == "paused":
+            self._paused.add(annotator)
 
     def _ending(self) -> str | None:
         if reason := self._method.stop_reason(self.now):
             return reason
-        if len(self._done) >= len(self._present) or not self._anyone_affordable():
+        idle = len(self._done) + len(self._paused) == len(self._present)
+        if (idle and not self._method.is_busy()) or not self._anyone_affordable():
             return self._why_nobody_works()
         if self._refusals >= STALL_REFUSALS and self.now - self._last_task >= STALL_SECONDS:
             return "stalled"

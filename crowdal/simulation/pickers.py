@@ -53,6 +53,9 @@ class Picker:
     def advance(self, now: float) -> bool:
         return False
 
+    def is_busy(self) -> bool:
+        return False
+
     def stop_reason(self, now: float) -> None:
         return None
 
@@ -181,7 +184,7 @@ class IEThresh(Guided):
         upper = self._upper_bounds()
         working = self._last_task > arrival.now - self.WORKING_SECONDS
         if upper[arrival.annotator] < self.THRESHOLD * upper.max(initial=0, where=working):
-            return NoTask("wait", "Others are likely to do better.")
+            return NoTask("wait", "Others are likely to do better.", turned_away=True)
         if self._judged[arrival.annotator] < self.TRIAL:
             short = (self._taken > 0) & (self._taken < np.minimum(self.PANEL, self._supply))
             item = self._first(arrival, np.where(short, -self._taken, np.inf))

@@ -12,7 +12,7 @@ import numpy as np
 from crowdal.arrays import Floats, Ints
 from crowdal.errors import InputError
 from crowdal.formats.answers import AnswerRows, read_answers, read_labels
-from crowdal.formats.items import Items, choose_columns, read_items
+from crowdal.formats.items import Items, read_items
 from crowdal.formats.names import shown
 from crowdal.learning.features import Features, featurize
 from crowdal.questions.kinds import label_type
@@ -130,9 +130,7 @@ def _gold(table: Items, file_order: Sequence[int], labels: LabelType) -> dict[in
 def _content(
     table: Items, show: str | None, features: str | None, rows: Ints
 ) -> dict[str, list[str | bytes]]:
-    named = [name for name in table.columns if name.lower() in ("text", "image", "audio")]
-    visible = choose_columns(show, table.columns) if show else named or list(table.columns)
-    columns = table.content(choose_columns(features, table.columns) if features else visible)
+    columns = table.content(table.feature_columns(features, show))
     return {name: [cells[row] for row in rows.tolist()] for name, cells in columns.items()}
 
 

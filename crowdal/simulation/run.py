@@ -38,6 +38,8 @@ class Setup:
     features: Features | None = None
     gold: Mapping[int, Any] = field(default_factory=dict)
     sizes: Floats | None = None
+    # When an abandoned task frees its slot and its money.
+    task_seconds: float = 600
 
 
 @dataclass(frozen=True)
@@ -64,13 +66,9 @@ class Run:
     # In order; the last is the final state.
     moments: list[Moment]
     stop_reason: str
-    # How arrivals ended: "task", "wait", "paused" or "done".
-    arrivals: Mapping[str, int]
-
-    @property
-    def turned_away(self) -> int:
-        """Arrivals told to wait, or that they are paused."""
-        return self.arrivals.get("wait", 0) + self.arrivals.get("paused", 0)
+    # Requests for a task, and those refused because of a pause or because others do better.
+    arrivals: int
+    turned_away: int
 
     @property
     def seconds(self) -> float:
@@ -81,9 +79,11 @@ class Run:
 def run(source: Source, setup: Setup, watch: Watch | None = None) -> Run:
     books = Books(source.n_items, source.members, setup.budget, setup.gold)
     method = _Crowdal(setup, books, watch)
-    loop = Loop(source, books, method)
+    loop = Loop(source, books, method, setup.task_seconds)
     reason = loop.play()
-    return Run(books, method.finish(loop.now), method.moments, reason, loop.arrivals)
+    return Run(
+        books, method.finish(loop.now), method.moments, reason, loop.arrivals, loop.turned_away
+    )
 
 
 class _Crowdal:
@@ -94,7 +94,7 @@ class _Crowdal:
         self._engine = Engine(setup.label_type, setup.policy)
         self._paused: Mapping[int, str] = {}
         self._watcher_stopped = False
-        self._last_status = "task"
+        self._said_done = False
         self.moments: list[Moment] = []
         # The first plan is made when the campaign is created, before anyone comes.
         self._refresh(0.0)
@@ -104,7 +104,7 @@ class _Crowdal:
         if self._watcher_stopped:
             return NoTask("done", "The run was stopped.")
         decision = self._scheduler.pick(arrival)
-        self._last_status = decision.status if isinstance(decision, NoTask) else "task"
+        self._said_done = isinstance(decision, NoTask) and decision.status == "done"
         return decision
 
     def apply(self, event: Event) -> None:
@@ -113,7 +113,7 @@ class _Crowdal:
 
     def advance(self, now: float) -> bool:
         if self._coming is None:
-            if self._since_snapshot and self._scheduler.staleness >= 1:
+            if self._is_stale():
                 self._refresh(now)
             return False
         if now < self._due:
@@ -121,17 +121,25 @@ class _Crowdal:
         self._install()
         return True
 
+    def is_busy(self) -> bool:
+        return self._coming is not None or self._is_stale()
+
     def stop_reason(self, now: float) -> str | None:
         if self._watcher_stopped:
             return "watch"
-        if self._last_status != "done" or self._coming is not None:
+        if not self._said_done or self.is_busy():
             return None
+        self._said_done = False
         return self._progress(self._scheduler, now).stop_reason
 
     def finish(self, now: float) -> Fit:
         if self.moments[-1].answers < len(self._books):
             self._refresh(now)
         return self._outcome.fit
+
+    def _is_stale(self) -> bool:
+        # With nothing new, another refresh would only make the same plan, for ever.
+        return bool(self._since_snapshot) and self._scheduler.staleness >= 1
 
     def _refresh(self, now: float) -> None:
         setup, books = self._setup, self._books

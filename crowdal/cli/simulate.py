@@ -1,0 +1,133 @@
+"""`crowdal simulate`: try a campaign on a real log or a simulated crowd before paying for it."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from crowdal.cli.options import json_option, policy_from, policy_options, split_list, warn
+from crowdal.cli.output import print_json, print_rows
+from crowdal.errors import InputError
+from crowdal.money import to_millionths
+
+if TYPE_CHECKING:
+    from crowdal.simulation.study import Study
+
+_PATH = click.Path(path_type=Path)
+
+
+@click.command()
+@click.option("--answers", type=_PATH, metavar="LOG", help="Replay these real answers.")
+@click.option(
+    "--crowd", metavar="SPEC", help="Simulate a crowd: mixed, drifting, experts or a TOML file."
+)
+@click.option(
+    "--truth", type=_PATH, metavar="FILE", help="True labels. With --answers they only score."
+)
+@click.option("--items", type=_PATH, metavar="FILE|DIR", help="The items' content, for the model.")
+@click.option("--budget", required=True, metavar="N", help="By default a number of answers.")
+@click.option("-o", "--output", required=True, type=_PATH, metavar="DIR", help="Where to write.")
+@click.option("--seed", type=click.IntRange(0, 2**31), default=0, metavar="S", help="[default: 0]")
+@click.option(
+    "--seeds",
+    type=click.IntRange(1, 1000),
+    default=1,
+    metavar="N",
+    help="Average N runs, from --seed on. The CSV files hold the first.  [default: 1]",
+)
+@click.option(
+    "--baselines",
+    metavar="NAMES",
+    help="all, none, or some of majority, dawid-skene, random, selective, iethresh.  "
+    "[default: the first three, given --truth]",
+)
+@click.option("--classes", metavar="a,b,c", help="[default: those in the log or the truth]")
+@click.option("--kind", default="single-choice", show_default=True, help="The kind of label.")
+@click.option("--question", metavar="TEXT", help="Quoted in the report.")
+@click.option("--show", metavar="COLS", help="Only sets the default of --features.")
+@click.option("--features", metavar="COLS|none", help="The columns that the model learns from.")
+@click.option("--gold", metavar="COL", help="A column of --items with labels known in advance.")
+@click.option("--price", metavar="P", help="Per answer.  [default: 1]")
+@click.option("--wage", metavar="W", help="Per hour, in place of a price; needs --currency.")
+@click.option("--currency", metavar="NAME", help="What the budget is in, such as USD.")
+@click.option(
+    "--paid-seconds",
+    type=click.FloatRange(0, 86_400, min_open=True),
+    metavar="S",
+    help="The most of one task that a wage pays for.  [default: 120]",
+)
+@policy_options
+@json_option
+def simulate(
+    budget: str,
+    output: Path,
+    seed: int,
+    seeds: int,
+    baselines: str | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Try a campaign on a real log or a simulated crowd, beside fixed overlap.
+
+    Needs no database. Writes labels.csv, answers.csv, annotators.csv and report.html.
+
+    \b
+      crowdal simulate --answers log.csv --truth truth.csv --budget 2000 -o out
+      crowdal simulate --truth truth.csv --crowd drifting --items items.csv --budget 500 -o out
+    """
+    from threadpoolctl import threadpool_limits
+
+    from crowdal.simulation import results
+    from crowdal.simulation.baselines import choose_baselines
+    from crowdal.simulation.comparison import compare
+    from crowdal.simulation.report import Caption, write_report
+
+    policy, millionths = policy_from(options, seed), to_millionths(budget, "budget")
+    names = choose_baselines(baselines, scored=options["truth"] is not None)
+    study = _read_study(options)
+    results.check_folder(output, [options[name] for name in ("answers", "truth", "items")])
+    # The fits are many and small, so threads only add waiting, and rounding that varies by machine.
+    with threadpool_limits(1):
+        comparison = compare(study, millionths, policy, range(seed, seed + seeds), names, warn)
+    results.write_tables(comparison, output)
+    source = Path(options["answers"] or options["crowd"]).name
+    caption = Caption(source, options["question"], options["currency"])
+    write_report(comparison, caption, output / "report.html")
+    if as_json:
+        print_json(results.summary(comparison))
+    else:
+        print_rows(results.table(comparison))
+        click.echo(f"\n{results.ending(comparison)}")
+    warn(f"The labels and answers are in {output}; open {output / 'report.html'} for the charts.")
+
+
+def _read_study(options: dict[str, Any]) -> "Study":
+    from crowdal.simulation.pool import read_pool
+    from crowdal.simulation.spec_file import load_spec
+    from crowdal.simulation.study import Study, choose_pay
+
+    _check_sources(options)
+    crowd = None if options["crowd"] is None else load_spec(options["crowd"])
+    terms = {name: options[name] for name in ("price", "wage", "currency", "paid_seconds")}
+    pay = choose_pay(crowd, **terms)
+    pool = read_pool(
+        options["answers"],
+        options["truth"],
+        options["items"],
+        kind=options["kind"],
+        classes=None if options["classes"] is None else split_list(options["classes"]),
+        show=options["show"],
+        features=options["features"],
+        gold_column=options["gold"],
+    )
+    return Study(pool, crowd, pay)
+
+
+def _check_sources(options: dict[str, Any]) -> None:
+    if (options["answers"] is None) == (options["crowd"] is None):
+        raise InputError("Give either --answers LOG, or --truth FILE with --crowd SPEC.")
+    if options["crowd"] is not None and options["truth"] is None:
+        raise InputError("A simulated crowd answers from the true labels; add --truth FILE.")
+    for name in ("show", "features", "gold"):
+        if options["items"] is None and options[name] not in (None, "none"):
+            raise InputError(f"--{name} names columns of the items; add --items FILE.")
