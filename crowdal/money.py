@@ -1,5 +1,6 @@
 """Money as integer millionths, so that sums are exact."""
 
+import math
 from decimal import Decimal, InvalidOperation
 
 from crowdal.errors import InputError
@@ -24,6 +25,11 @@ def to_millionths(amount: Amount, what: str = "amount") -> int:
     if value != round(value, 6):
         raise InputError(f"The {what} {amount} has more than six decimal places.")
     return int(value * UNIT)
+
+
+def wage_for(wage: int, seconds: float) -> int:
+    """What an hourly wage pays for this long, rounded up to a millionth."""
+    return math.ceil(wage * seconds / 3600)
 
 
 def to_decimal_string(millionths: int) -> str:

@@ -1,12 +1,13 @@
 """A campaign's operations, in-process."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from crowdal.arrays import Columns
 from crowdal.campaigns import item_import, label_import, lifecycle, roster
+from crowdal.campaigns.content import item_of_task
 from crowdal.campaigns.creation import Blueprint, create_campaign
 from crowdal.campaigns.exports import export_table
 from crowdal.campaigns.item_import import Added
@@ -108,21 +109,24 @@ class Campaign:
         return roster.list_annotators(self._service, self._id)
 
     def next_task(self, annotator: str) -> dict[str, Any]:
-        labeling = self._labeling(annotator)
         if self.auto_refresh and self._id in owed_refreshes(self._service):
             self._refresher.try_refresh(self._id)
-        return self._body(labeling.next_task())
+        return self._act(annotator, Labeling.next_task)
 
     def answer(
         self, annotator: str, task_id: str, label: object, *, next: bool = True
     ) -> dict[str, Any]:
-        return self._body(self._labeling(annotator).answer(task_id, label, lease_next=next))
+        return self._act(annotator, lambda me: me.answer(task_id, label, lease_next=next))
 
     def skip(self, annotator: str, task_id: str, *, next: bool = True) -> dict[str, Any]:
-        return self._body(self._labeling(annotator).skip(task_id, lease_next=next))
+        return self._act(annotator, lambda me: me.skip(task_id, lease_next=next))
 
     def undo(self, annotator: str, task_id: str) -> dict[str, Any]:
-        return self._body(self._labeling(annotator).undo(task_id))
+        return self._act(annotator, lambda me: me.undo(task_id))
+
+    def item_of(self, task_id: str) -> str:
+        """The id of the item that a task is about, which its annotator is never told."""
+        return item_of_task(self._service, self._id, task_id)
 
     def import_answers(self, answers: Any) -> Added:
         added = label_import.import_answers(self._service, self._id, answers)
@@ -167,15 +171,15 @@ class Campaign:
             self._service, self._id, what, lambda *moment: self._refresher.infer(*moment).fit
         )
 
-    def _labeling(self, annotator: str) -> Labeling:
+    def _act(self, annotator: str, action: Callable[[Labeling], Reply]) -> dict[str, Any]:
         with self._service.database.connect() as connection:
             row = named_annotator(connection, self._id, annotator)
         caller = Caller(self._id, self.name, row.number, row.token_hash)
-        return Labeling(self._service, caller, public_url())
-
-    def _body(self, reply: Reply) -> dict[str, Any]:
-        if self.auto_refresh and reply.refresh_owed:
-            self._refresher.try_refresh(self._id)
+        labeling = Labeling(self._service, caller, public_url())
+        reply = action(labeling)
+        if self.auto_refresh and reply.refresh_owed and self._refresher.try_refresh(self._id):
+            # The wait may have been for this very refresh.
+            return (labeling.next_task() if reply.body["status"] == "wait" else reply).body
         return reply.body
 
     def _take_in_change(self) -> None:

@@ -7,12 +7,28 @@ from typing import Any, overload
 from sqlalchemy import Connection, Row, select
 
 from crowdal.arrays import Content
-from crowdal.store.tables import items, media
+from crowdal.campaigns.service import Service
+from crowdal.errors import NotFoundError
+from crowdal.store.tables import items, media, question_items, tasks
 
 
 def item_names(connection: Connection, campaign_id: int) -> list[str]:
     names = select(items.c.name).where(items.c.campaign_id == campaign_id)
     return list(connection.scalars(names.order_by(items.c.number)))
+
+
+def item_of_task(service: Service, campaign_id: int, task_id: str) -> str:
+    name = (
+        select(items.c.name)
+        .join_from(items, question_items)
+        .join(tasks, tasks.c.question_id == question_items.c.question_id)
+        .where(tasks.c.campaign_id == campaign_id, tasks.c.id == task_id)
+    )
+    with service.database.connect() as connection:
+        found: str | None = connection.scalar(name)
+    if found is None:
+        raise NotFoundError("This campaign has no task with this id.")
+    return found
 
 
 def read_cells(

@@ -13,12 +13,11 @@ from crowdal.campaigns.item_import import staged, store_items
 from crowdal.campaigns.settings import Choices, Settings, checked_name, revise_settings
 from crowdal.errors import ConflictError, InputError
 from crowdal.formats.items import Items, choose_columns, read_items
+from crowdal.formats.names import listed
 from crowdal.money import Amount, to_millionths
 from crowdal.questions.kinds import label_type
 from crowdal.store.schema import open_database
 from crowdal.store.tables import campaigns
-
-SHOWN_BY_DEFAULT = ("text", "image", "audio")
 
 
 class Blueprint(Choices, total=False):
@@ -88,8 +87,7 @@ def _settings(source: Items, classes: Sequence[str], choices: dict[str, Any]) ->
         raise InputError("Give the classes as a list of names, not as one string.")
     labels = label_type(choices.pop("kind", "single-choice"), classes)
     show = _shown_columns(source, choices.pop("show", None))
-    features = choices.pop("features", None)
-    features = show if features is None else choose_columns(features, list(source.columns))
+    features = source.feature_columns(choices.pop("features", None), show)
     currency = choices.pop("currency", None)
     if currency is not None:
         currency = checked_name(currency, "currency")
@@ -109,14 +107,9 @@ def _settings(source: Items, classes: Sequence[str], choices: dict[str, Any]) ->
 
 def _shown_columns(source: Items, wanted: str | Sequence[str] | None) -> list[str]:
     available = list(source.columns)
-    if wanted is not None:
-        shown = choose_columns(wanted, available)
-    else:
-        named = [column for column in available if column.lower() in SHOWN_BY_DEFAULT]
-        shown = available if len(available) == 1 else named
+    shown = source.default_shown() if wanted is None else choose_columns(wanted, available)
     if not shown:
-        listed = ", ".join(available[:30]) + (", ..." if len(available) > 30 else "")
         raise InputError(
-            f"Say which columns annotators see, with --show; the items have: {listed}."
+            f"Say which columns annotators see, with --show; the items have: {listed(available)}."
         )
     return shown

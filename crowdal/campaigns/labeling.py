@@ -116,7 +116,9 @@ class Labeling:
                 body = self._describe(books, reopened or self._find_work(books, annotator))
                 body["progress"] = progress_view(annotator)
             staleness = self._service.scheduler(books).staleness
-            if staleness >= 1 and not books.refresh_owed:
+            # The last answers that the budget buys would otherwise never reach the estimates.
+            last_paid = books.spent > books.row.spent and _cannot_afford(books, annotator)
+            if last_paid or (staleness >= 1 and not books.refresh_owed):
                 books.wanted_revision = books.revision
             return Reply(body, staleness, books.refresh_owed)
 
@@ -150,7 +152,7 @@ class Labeling:
     def _new_task(self, books: Books, annotator: Row[Any]) -> Task | NoTask:
         member = to_member(annotator, books.settings)
         if member.price > books.money_left:
-            return _BUDGET_SPENT if member.price > books.budget - books.spent else _BUDGET_HELD
+            return _BUDGET_SPENT if _cannot_afford(books, annotator) else _BUDGET_HELD
         scheduler = self._service.scheduler(books)
         arrival = Arrival(annotator.number, member, books.now, books.money_left)
         for _ in range(MOST_REFUSALS):
@@ -173,3 +175,8 @@ class Labeling:
         if work.retry_after is not None:
             body["retry_after"] = work.retry_after
         return body
+
+
+def _cannot_afford(books: Books, annotator: Row[Any]) -> bool:
+    """Whether one more of their answers would pass the budget, even with nothing reserved."""
+    return to_member(annotator, books.settings).price > books.budget - books.spent

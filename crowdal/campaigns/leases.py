@@ -11,6 +11,7 @@ from crowdal.campaigns.question_rows import has_room, load_question
 from crowdal.engine.decisions import Pick
 from crowdal.engine.events import Event, Happening
 from crowdal.engine.snapshot import Member
+from crowdal.money import wage_for
 from crowdal.questions.question import Question
 from crowdal.store.tables import TaskState, annotators, answers, ledger, tasks
 
@@ -123,7 +124,7 @@ def close(books: Books, task: Task, state: TaskState) -> None:
 def accept(books: Books, task: Task, value: Any) -> None:
     """Store and pay for the answer to an open task."""
     seconds = max(books.now - task.changed_at, 0.0)
-    amount = task.price if task.wage is None else min(task.price, round(task.wage * seconds / 3600))
+    amount = task.price if task.wage is None else min(task.price, wage_for(task.wage, seconds))
     # An import may have answered for this annotator while the task was open.
     replaced = _supersede(books, task) is not None
     common = {

@@ -1,7 +1,6 @@
 """Annotators' rows: finding them by name or token, and what the engine is told of them."""
 
 import hashlib
-import math
 import secrets
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +11,7 @@ from crowdal.campaigns.service import Service
 from crowdal.campaigns.settings import Settings, checked_name
 from crowdal.engine.snapshot import Member
 from crowdal.errors import AccessError, NotFoundError
+from crowdal.money import wage_for
 from crowdal.store.tables import annotators, campaigns
 
 BAD_TOKEN = "This link or token is not valid, or has been revoked. Ask the operator for a new one."
@@ -88,7 +88,7 @@ def rate(settings: Settings, price: int | None, wage: int | None) -> tuple[int, 
     wage = settings.wage if wage is None else wage
     if wage is None:
         return settings.price, None
-    return math.ceil(wage * settings.paid_seconds / 3600), wage
+    return wage_for(wage, settings.paid_seconds), wage
 
 
 def to_member(row: Row[Any], settings: Settings) -> Member:

@@ -8,6 +8,7 @@ _STOPPED = {
     "budget": "the budget is spent",
     "target-accuracy": "the target accuracy is reached",
     "settled": "every item is settled, capped or ambiguous",
+    "crowd-exhausted": "every annotator has had all that is open; add another to go on",
     "not-worth-price": "no answer is worth its price",
 }
 _BASIS = {

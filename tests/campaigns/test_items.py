@@ -35,7 +35,7 @@ def test_values_stay_as_typed(create_from, tmp_path):
 
 
 def test_annotators_see_only_the_shown_columns(create_from):
-    items = pd.DataFrame({"item": ["x-1"], "text": ["hi"], "truth": ["secret"], "gold": ["cat"]})
+    items = pd.DataFrame({"item": ["x", "y"], "text": "hi", "truth": "secret", "gold": ["cat", ""]})
     reply = create_from(items).next_task("ann")
     assert reply["task"]["content"] == {"text": "hi"}
     assert reply["task"].keys() == {"id", "kind", "question", "classes", "content", "expires_at"}
@@ -43,7 +43,7 @@ def test_annotators_see_only_the_shown_columns(create_from):
 
 def test_show_takes_globs_and_is_asked_for_when_unclear(create_from):
     items = pd.DataFrame({"p1": ["1"], "p2": [""], "owner": ["me"], "answer": ["cat"]})
-    with pytest.raises(InputError, match=r"--show.*p1, p2, owner"):
+    with pytest.raises(InputError, match=r"--show.*p1.*p2.*owner"):
         create_from(items)
     with pytest.raises(InputError, match="answer"):
         create_from(items, show="answer", gold="answer")

@@ -1,8 +1,8 @@
 import numpy as np
-from crowdal.engine.refresh import Engine
 
 from crowdal.campaigns import refresh
 from crowdal.campaigns.refresh_claim import CLAIM_SECONDS, claim, owed_refreshes
+from crowdal.engine.refresh import Engine
 from tests.support.campaigns import CLASSES, create_pets, query, right_label
 
 

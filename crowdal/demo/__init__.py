@@ -1,0 +1,1 @@
+"""The demo: digit images, labeled through the real store by a simulated crowd."""
