@@ -138,7 +138,7 @@ class _Exporter:
             "seconds": [row.seconds and round(row.seconds, 3) for row in rows],
         }
 
-    def _who_and_what(self, rows: Sequence[Row[Any]]) -> Columns:
+    def _who_and_what(self, rows: Sequence[Any]) -> Columns:
         return {
             "item": [self._item_names[row.item] for row in rows],
             "annotator": [self._annotator_names[row.annotator] for row in rows],

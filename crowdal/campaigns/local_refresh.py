@@ -68,12 +68,8 @@ def _work(url: str, wake_ups: Connection) -> None:
     due = threading.Event()
     threading.Thread(target=_listen, args=(wake_ups, due), daemon=True).start()
 
-    from threadpoolctl import threadpool_limits
-
     from crowdal.campaigns.refresh import Refresher
 
-    # Leave the server a core.
-    threadpool_limits(max(1, (os.cpu_count() or 1) - 1))
     service = Service(Database(url))
     refresher = Refresher(service)
     while True:

@@ -21,9 +21,10 @@ _BY_TOKEN = (
     .join_from(annotators, campaigns)
     .where(annotators.c.token_hash == bindparam("token_hash"))
 )
-_BY_NUMBER = select(annotators).where(
-    annotators.c.campaign_id == bindparam("campaign"), annotators.c.number == bindparam("number")
-)
+_IN_CAMPAIGN = select(annotators).where(annotators.c.campaign_id == bindparam("campaign"))
+_BY_NUMBER = _IN_CAMPAIGN.where(annotators.c.number == bindparam("number"))
+_BY_NAME = _IN_CAMPAIGN.where(annotators.c.name == bindparam("name"))
+_IN_ORDER = _IN_CAMPAIGN.order_by(annotators.c.number)
 
 
 @dataclass(frozen=True)
@@ -61,10 +62,8 @@ def caller_row(connection: Connection, caller: Caller) -> Row[Any]:
 
 
 def find_annotator(connection: Connection, campaign_id: int, name: str) -> Row[Any] | None:
-    named = annotators.c.name == checked_name(name, "annotator's name")
-    return connection.execute(
-        select(annotators).where(annotators.c.campaign_id == campaign_id, named)
-    ).first()
+    key = {"campaign": campaign_id, "name": checked_name(name, "annotator's name")}
+    return connection.execute(_BY_NAME, key).first()
 
 
 def named_annotator(connection: Connection, campaign_id: int, name: str) -> Row[Any]:
@@ -77,8 +76,7 @@ def named_annotator(connection: Connection, campaign_id: int, name: str) -> Row[
 
 
 def annotator_rows(connection: Connection, campaign_id: int) -> list[Row[Any]]:
-    in_order = select(annotators).where(annotators.c.campaign_id == campaign_id)
-    return list(connection.execute(in_order.order_by(annotators.c.number)))
+    return list(connection.execute(_IN_ORDER, {"campaign": campaign_id}))
 
 
 def rate(settings: Settings, price: int | None, wage: int | None) -> tuple[int, int | None]:

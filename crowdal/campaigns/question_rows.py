@@ -18,7 +18,8 @@ from crowdal.store.tables import (
     truths,
 )
 
-_QUESTION, _ANNOTATOR = bindparam("question"), bindparam("annotator")
+_QUESTION = bindparam("question", type_=questions.c.id.type)
+_ANNOTATOR = bindparam("annotator", type_=tasks.c.annotator.type)
 _FIND = select(questions.c.id).where(
     questions.c.campaign_id == bindparam("campaign"),
     questions.c.type == bindparam("type"),

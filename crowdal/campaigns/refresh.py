@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from sqlalchemy import Connection, Row, delete, insert, select, update
+from threadpoolctl import ThreadpoolController
 
 from crowdal.arrays import Floats
 from crowdal.campaigns.books import Books, campaign_row
@@ -39,6 +40,7 @@ class Refresher:
     def __init__(self, service: Service) -> None:
         self._service = service
         self._warm: dict[int, _Warm] = {}
+        self._thread_pools = ThreadpoolController()
 
     def refresh(self, campaign_id: int) -> None:
         """Refresh now, after any refresh that is already in flight."""
@@ -69,12 +71,17 @@ class Refresher:
         self._warm = {k: w for k, w in self._warm.items() if now - w.used_at < IDLE_SECONDS}
         # Taken out while in use, so that a failure leaves no half-updated engine behind.
         warm = self._warm.pop(campaign.id, None)
-        if warm is None or (warm.settings, warm.n_items) != (campaign.settings, campaign.n_items):
-            warm = _warm_up(connection, campaign)
-        if warm.sizes is None:
-            warm.sizes = _sizes_if_paid_by_time(connection, campaign)
-        snapshot = read_snapshot(connection, campaign, now, warm.sizes)
-        outcome = warm.engine.refresh(snapshot, warm.features)
+        # The fits are many and small: more threads would only spin, and starve the server.
+        with self._thread_pools.limit(limits=1):
+            if warm is None or (warm.settings, warm.n_items) != (
+                campaign.settings,
+                campaign.n_items,
+            ):
+                warm = _warm_up(connection, campaign)
+            if warm.sizes is None:
+                warm.sizes = _sizes_if_paid_by_time(connection, campaign)
+            snapshot = read_snapshot(connection, campaign, now, warm.sizes)
+            outcome = warm.engine.refresh(snapshot, warm.features)
         warm.used_at = self._service.clock()
         self._warm[campaign.id] = warm
         return outcome

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from sqlalchemy import select, update
+from sqlalchemy import bindparam, select, update
 
 from crowdal.campaigns.service import Service
 from crowdal.errors import DatabaseError
@@ -14,15 +14,16 @@ from crowdal.store.tables import campaigns
 # A refresh that dies is taken over this long after its last sign of life.
 CLAIM_SECONDS = 10
 
+_OWED = select(campaigns.c.id).where(
+    campaigns.c.wanted_revision > campaigns.c.plan_revision,
+    campaigns.c.claimed_until <= bindparam("now"),
+)
+
 
 def owed_refreshes(service: Service) -> list[int]:
     """The campaigns that want a refresh and are not having one."""
-    owed = select(campaigns.c.id).where(
-        campaigns.c.wanted_revision > campaigns.c.plan_revision,
-        campaigns.c.claimed_until <= service.clock(),
-    )
     with service.database.connect() as connection:
-        return list(connection.scalars(owed))
+        return list(connection.scalars(_OWED, {"now": service.clock()}))
 
 
 @contextmanager

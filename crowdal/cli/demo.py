@@ -26,15 +26,21 @@ def demo(serve: bool, output: str, host: str, port: int) -> None:
 
     It uses a temporary database, and leaves only the labels behind.
     """
+    from threadpoolctl import threadpool_limits
+
     from crowdal.formats.writing import check_writable
-    from crowdal.web.server import listen
 
     check_writable(output)
     with ExitStack() as stack:
-        listener = stack.enter_context(listen(host, port)) if serve else None
+        listener = None
+        if serve:
+            from crowdal.web.server import listen
+
+            listener = stack.enter_context(listen(host, port))
         warn("Loading scikit-learn's images of handwritten digits.")
         from crowdal.demo.digits import Demo
 
+        stack.enter_context(threadpool_limits(1))
         digits = Demo(Path(stack.enter_context(tempfile.TemporaryDirectory())))
         stack.enter_context(digits.campaign)
         _compare(digits)

@@ -20,14 +20,15 @@ from crowdal.simulation.run import Setup
 from crowdal.simulation.spec import Change, CrowdSpec, Group
 
 CLASSES = [str(digit) for digit in range(10)]
-BUDGET = 500
+IMAGES = 1000
+BUDGET = 400
 OVERLAP = 3
 CROWD = CrowdSpec(
     (
         Group("expert", 0.95, count=2),
         Group("average", 0.75, count=3),
         Group("spammer", "random", count=2),
-        Group("tiring", 0.95, drift=(Change(0.2, after=50, over=10),), arrivals_per_hour=240),
+        Group("tiring", 0.95, drift=(Change(0.2, after=40, over=10),), arrivals_per_hour=240),
     )
 )
 
@@ -44,11 +45,11 @@ class Demo:
 
     def __init__(self, folder: Path) -> None:
         digits = load_digits()
-        self.truth = digits.target
+        self.truth = digits.target[:IMAGES]
         self.database_url = f"sqlite:///{folder / 'demo.db'}"
         self._images = folder / "images"
         self._images.mkdir()
-        for number, ink in enumerate(digits.images):
+        for number, ink in enumerate(digits.images[:IMAGES]):
             shades = np.round(255 - ink * 255 / 16).astype(np.uint8)
             Image.fromarray(shades).save(self._images / f"{number:04}.png")
         self.crowd = SimulatedCrowd(CROWD, self.truth, CLASSES)

@@ -24,7 +24,7 @@ def listen(host: str, port: int) -> socket.socket:
             raise InputError(
                 f"Port {port} is already in use; choose another with --port."
             ) from None
-        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such host"
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
         raise InputError(f"Cannot listen on {host}, port {port}: {cause}.") from None
     # Connections inherit this. Without it, each reply's body waits 40 ms behind its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
