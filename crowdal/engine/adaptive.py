@@ -67,9 +67,10 @@ class Adaptive:
         if (pilot := self._draws.pilot(arrival)) is not None:
             return Pick(plain_question(pilot), "pilot", at_random=True)
         if self._money_is_tight(arrival) and (owed := worth.owed(self._state, items)).any():
-            return self._best(annotator, items[owed]).pick
-        offer = max(self._offers(arrival, items), key=lambda offer: offer.rate)
-        if self._market.outbids(annotator, offer.rate, arrival.now):
+            return self._best(annotator, items[owed], items[:0]).pick
+        offer = self._best(annotator, items, self._draws.checks(arrival, CHECK_DRAWS))
+        may_wait = self._state.policy.turn_away
+        if may_wait and self._market.outbids(annotator, offer.rate, arrival.now):
             return OUTBID
         return offer.pick
 
@@ -91,21 +92,13 @@ class Adaptive:
         required = (state.pool.filled(items) == 0) & state.policy.ask_every_item
         return items[(value * state.mistake_price >= charge) | required]
 
-    def _offers(self, arrival: Arrival, items: Ints) -> list[Offer]:
-        offers = [self._best(arrival.annotator, items)]
-        if self._state.crew[arrival.annotator].variance:
-            checks = self._draws.checks(arrival, CHECK_DRAWS)
-            if len(checks):
-                offers.append(self._best(arrival.annotator, checks, "check"))
-        return offers
-
-    def _best(self, annotator: int, items: Ints, reason: str | None = None) -> Offer:
-        rates = worth.rates(self._state, annotator, items)
-        best = rates.argmax()
-        item = int(items[best])
-        ordinary = "relabel" if self._state.pool.answers[item] else "new"
-        pick = Pick(plain_question(item), reason or ordinary, at_random=reason is not None)
-        return Offer(pick, float(rates[best]))
+    def _best(self, annotator: int, items: Ints, checks: Ints) -> Offer:
+        candidates = np.append(items, checks)
+        rates = worth.rates(self._state, annotator, candidates)
+        best = int(rates.argmax())
+        item, is_check = int(candidates[best]), best >= len(items)
+        reason = "check" if is_check else "relabel" if self._state.pool.answers[item] else "new"
+        return Offer(Pick(plain_question(item), reason, at_random=is_check), float(rates[best]))
 
     def _money_is_tight(self, arrival: Arrival) -> bool:
         state = self._state

@@ -5,7 +5,7 @@ import numpy as np
 from crowdal.arrays import Ints
 from crowdal.engine.decisions import Arrival
 from crowdal.engine.plan import Arrays
-from crowdal.engine.sample import lots, random_items
+from crowdal.engine.sample import random_items
 from crowdal.engine.state import State
 
 MOST_CHECKS = 2048
@@ -42,9 +42,9 @@ class Draws:
         state, items = self._state, self._checks
         if not len(items):
             return items
-        # Asking again draws the same items, so nobody gains by asking often.
-        seed = state.policy.seed + state.turn
-        start = int(lots(np.array([arrival.annotator]), seed)[0] * len(items))
+        # The list is in random order. Asking again draws the same items from it, so that nobody
+        # gains by asking often.
+        start = (state.turn * 7919 + arrival.annotator * 104_729) % len(items)
         nearby = items.take(np.arange(start, start + min(len(items), 64)), mode="wrap")
         found = self._available(arrival, nearby)
         if not len(found):

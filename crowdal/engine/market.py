@@ -11,13 +11,13 @@ from crowdal.arrays import Floats
 # The latest answers that set the going rate.
 REMEMBERED = 16
 # The share of the going rate that a task must be worth.
-GOOD_ENOUGH = 0.7
+GOOD_ENOUGH = 0.85
 # What is left of the going rate after each annotator who falls short of it.
-FADE = 0.97
+FADE = 0.99
 # Nobody waits on someone who has not answered for this long.
 WORKING_SECONDS = 60
 # How often one annotator can be told to wait with no answer from anyone in between.
-PATIENCE = 2
+PATIENCE = 4
 
 
 @dataclass(slots=True)

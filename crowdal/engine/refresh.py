@@ -76,6 +76,7 @@ class Engine:
         beliefs = self._maker.from_fit(fit)
         state = State(policy, outlook, pool, crew, beliefs, by_group, self._maker.mistake_price)
         state.outlook = with_forecast(state, snapshot, skill_above(fit.skills.accuracy_now, chance))
+        _add_worth_of_checking(state, answers)
         return Outcome(self._plan(state, answers), fit, paused)
 
     def _answers(self, snapshot: Snapshot) -> Answers:
@@ -130,6 +131,13 @@ def _dissent(answers: Answers, fit: Fit) -> Floats:
     against = np.bincount(answers.item, answers.label != fit.labels[answers.item], answers.n_items)
     dissent: Floats = against / (fit.answer_counts + 1)
     return dissent
+
+
+def _add_worth_of_checking(state: State, answers: Answers) -> None:
+    """Settling an item also shows whether those who answered it before were right."""
+    crew = state.crew.arrays
+    each = worth.OTHERS * worth.curiosity(state, crew["answers"], crew["variance"])
+    state.pool.leverage += np.bincount(answers.item, each[answers.annotator], answers.n_items)
 
 
 def _latest_deliveries(state: State, answers: Answers) -> Floats:

@@ -1,5 +1,7 @@
 """The one currency: what an answer is expected to be worth, in units of loss."""
 
+from typing import Any
+
 import numpy as np
 
 from crowdal.arrays import Bools, Floats, Ints
@@ -15,7 +17,9 @@ PENDING_SHARE = 0.2
 HARDNESS = 2.0
 # The variance of one answer's being right or wrong, for a middling annotator.
 ANSWER_VARIANCE = 0.2
-CURIOSITY = 1.0
+WEIGHING, ROUTING = 2.0, 20.0
+COVER = 0.5
+OTHERS = 1.0
 # Skill drifts, so knowing it today informs only so many answers.
 HORIZON = 300
 
@@ -46,20 +50,32 @@ def label_value(state: State, annotator: int, items: Ints, own_task: bool = Fals
     return value
 
 
-def check_value(state: State, annotator: int, items: Ints) -> Floats:
-    """The worth of what each answer would show about its author.
+def curiosity(state: State, answers: Any, variance: Any) -> Any:
+    """What one answer on a gold item would be worth, for what it shows about its author.
 
     An error in someone's assumed accuracy adds about its square to the loss of each label that
-    rests on them, so a check is worth the variance it removes times the answers at stake.
+    rests on them. It costs far more on the work still to be handed out, which it sends to the
+    wrong people.
     """
+    outlook, crowd = state.outlook, state.crew.n_known + 1
+    share = ((answers + 1) / (outlook.answers + crowd) + 1 / crowd) / 2
+    to_come = np.minimum(share * (outlook.answers_to_go or 0), HORIZON)
+    routing = ROUTING if state.policy.turn_away else WEIGHING
+    stake = WEIGHING * np.minimum(answers, HORIZON) + routing * to_come
+    return stake * variance**2 / (variance + ANSWER_VARIANCE)
+
+
+def check_value(state: State, annotator: int, items: Ints) -> Floats:
     profile = state.crew[annotator]
-    shown = profile.variance * state.beliefs.certainty(items)
-    removed = profile.variance * shown / (shown + ANSWER_VARIANCE)
-    to_come = state.outlook.answers_to_go or 0
-    share = (profile.answers + 1) / (state.outlook.answers + state.crew.n_known + 1)
-    stake = profile.answers + to_come * (share + 1 / (state.crew.n_known + 1)) / 2
-    value: Floats = CURIOSITY * min(stake, HORIZON) * removed
-    return value
+    value: Floats = curiosity(state, profile.answers, profile.variance)
+    return value * state.beliefs.certainty(items)
+
+
+def cover_value(state: State, items: Ints) -> Floats:
+    """An item that needs an answer risks never getting one, the more so as the end nears."""
+    to_go = state.outlook.answers_to_go
+    gone = 0 if to_go is None else state.outlook.answers / (state.outlook.answers + to_go + 1)
+    return owed(state, items) * (COVER * gone**3)
 
 
 def note_check(state: State, annotator: int, item: int) -> None:
@@ -78,6 +94,7 @@ def priority(state: State, items: Ints) -> Floats:
 def rates(state: State, annotator: int, items: Ints, own_task: bool = False) -> Floats:
     """Value per cost. `own_task` says that one of each item's open tasks is this very one."""
     value = label_value(state, annotator, items, own_task) + check_value(state, annotator, items)
+    value += cover_value(state, items)
     per_cost: Floats = value / state.crew.cost(annotator, state.pool.effort[items])
     return per_cost
 
