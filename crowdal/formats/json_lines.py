@@ -7,6 +7,7 @@ from itertools import chain
 from typing import Any
 
 from crowdal.errors import InputError
+from crowdal.formats import limits
 from crowdal.formats.names import check_names, shown, tidy_name
 from crowdal.formats.text import check_cells
 
@@ -26,6 +27,11 @@ def parse_json_lines(text: str, name: str) -> tuple[dict[str, list[str]], Callab
     keys = list(dict.fromkeys(chain.from_iterable(records)))
     check_cells(keys, "a key", lambda _: name)
     check_names([tidy_name(key) for key in keys], name)
+    if len(keys) * len(records) > limits.JSON_CELLS:
+        raise InputError(
+            f"{name}: {len(records):,} lines by {len(keys):,} different keys is past the limit of "
+            f"{limits.JSON_CELLS:,} cells; use the same few keys on every line."
+        )
     columns = {}
     for key in keys:
         cells = [record.get(key, "") for record in records]

@@ -62,6 +62,8 @@ def column_kind(name: str, cells: Sequence[str]) -> MediaKind | None:
     for kind in _SUFFIXES:
         if name == kind:
             return kind
+    if name == "text":
+        return None
     kinds = map(kind_by_suffix, filter(None, map(str.strip, cells)))
     first = next(kinds, None)
     return first if first and all(each == first for each in kinds) else None

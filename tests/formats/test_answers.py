@@ -110,7 +110,7 @@ def test_seconds_spellings(saved):
     assert read_answers(saved(with_column("seconds", ""))).seconds is None
 
 
-@settings(derandomize=True, max_examples=50, deadline=None, database=None)
+@settings(max_examples=50)
 @given(st.lists(st.tuples(*[st.integers(0, 3)] * 3), min_size=1))
 def test_the_last_answer_in_time_counts(rows):
     frame = pd.DataFrame(rows, columns=["item", "annotator", "time"]).assign(label="x")

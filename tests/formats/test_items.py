@@ -82,6 +82,10 @@ def test_a_folder_with_nothing_to_label(tmp_path):
         read_items(tmp_path)
 
 
+def test_a_text_column_is_never_media(saved):
+    assert read_items(saved("text\nlook at cat.png\n")).media_kinds(["text"]) == {}
+
+
 def test_paths_start_at_the_file(saved):
     saved(picture(), "set/pics/a.png")
     items = read_items(saved("photo,note\npics\\a.png,a.png\n,hello\n", "set/items.csv"))

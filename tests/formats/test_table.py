@@ -63,6 +63,7 @@ def test_gives_the_clean_result(saved, form):
         ('[{"a": 1}]', "is a JSON array"),
         pytest.param('{"a": ' + "[" * 100_000, "nested too deeply", id="deep"),
         pytest.param("a,b\n1," + "x" * 1_000_001, "line 2: .* past the limit", id="long cell"),
+        pytest.param("".join(f'{{"{n}": 1}}\n' for n in range(10_001)), "cells", id="sparse"),
         pytest.param("a," * 20_000 + "a\n" + "1," * 20_000 + "1", "20,001 columns", id="wide"),
     ],
 )
@@ -138,13 +139,13 @@ def outcome(text):
         return str(error)
 
 
-@settings(derandomize=True, max_examples=300, deadline=None, database=None)
+@settings(max_examples=300)
 @given(st.lists(st.sampled_from(["a", "item", ",", ",", " ", "\n", "\r\n", "1,b\n"])).map("".join))
 def test_quoting_the_header_changes_nothing(body):
     assert outcome("item,text\n" + body) == outcome('"item",text\n' + body)
 
 
-@settings(derandomize=True, max_examples=300, deadline=None, database=None)
+@settings(max_examples=300)
 @given(st.lists(st.sampled_from([*'a1,;\t|" \n\r', "item", "text", "sep="])).map("".join))
 def test_any_text_is_a_table_or_a_refusal(text):
     result = outcome(text)

@@ -14,7 +14,7 @@ AWKWARD = st.text(st.sampled_from("a1é=+-@'\",;|\t\r\n .\u2028😀"), max_size=
 
 
 @pytest.mark.parametrize("suffix", ["csv", "tsv", "jsonl"])
-@settings(derandomize=True, max_examples=60, deadline=None, database=None)
+@settings(max_examples=60)
 @given(texts=st.lists(AWKWARD, min_size=1, max_size=8))
 def test_what_is_written_reads_back(tmp_path_factory, suffix, texts):
     columns = {"item": [f"i{n}" for n in range(len(texts))], "text": texts, "=sum": texts}

@@ -93,6 +93,10 @@ function wireShortcuts() {
 function start() {
   byId("skip").onclick = skip;
   byId("undo").onclick = byId("screen-undo").onclick = undo;
+  // A clicked button takes no focus, so that a later Space or Enter cannot press it again.
+  byId("dock").onmousedown = (event) => {
+    if (event.target.closest("button")) event.preventDefault();
+  };
   byId("check").onclick = () => session.sync();
   document.addEventListener("visibilitychange", () => {
     if (!document.hidden && !isDialogOpen()) session.sync();

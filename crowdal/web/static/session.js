@@ -33,7 +33,7 @@ export class Session {
   }
 
   answer(label, wording) {
-    return this.#finishTask((id) => this.#api.answer(id, label), `Saved: ${wording}`);
+    return this.#finishTask((id) => this.#api.answer(id, label), `Last answer saved: ${wording}`);
   }
 
   skip() {
