@@ -45,7 +45,7 @@ class Adaptive:
         }
         self.shortlist = Shortlist(self.arrays, pool, self._priority, seed)
         self._draws = Draws(state, self.arrays)
-        self._market = Market(self.arrays["deliveries"])
+        self._market = Market(state.crew, self.arrays["deliveries"])
 
     def notice(self, event: Event) -> None:
         """Called before the state takes the event in."""
@@ -64,15 +64,15 @@ class Adaptive:
             return None
         if self._state.crew[annotator].pause:
             return self._probation(arrival)
-        if (pilot := self._draws.pilot(arrival)) is not None:
-            return Pick(plain_question(pilot), "pilot", at_random=True)
+        if pilot := self._draws.next_unasked("pilot", arrival):
+            return pilot
         if self._money_is_tight(arrival) and (owed := worth.owed(self._state, items)).any():
             return self._best(annotator, items[owed], items[:0]).pick
         offer = self._best(annotator, items, self._draws.checks(arrival, CHECK_DRAWS))
         may_wait = self._state.policy.turn_away
-        if may_wait and self._market.outbids(annotator, offer.rate, arrival.now):
+        if may_wait and self._market.outbids(arrival, offer.rate):
             return OUTBID
-        return offer.pick
+        return self._draws.next_unasked("audit", arrival) or offer.pick
 
     def has_work(self, annotator: int) -> bool:
         return len(self._candidates(annotator, None)) > 0

@@ -28,6 +28,7 @@ class Profile:
     answers: int = 0
     # From 0 for guessing to 1 for the best in the crowd.
     standing: float = 1.0
+    standing_error: float = 0.0
     # Of their accuracy now. Zero where no answer could reveal it.
     variance: float = 0.0
     # Why they are paused; empty if they are not.
@@ -75,7 +76,13 @@ class Crew:
             self._profiles[annotator] = Profile(**values)
         return self._profiles[annotator]
 
-    def cost(self, annotator: int, effort: Floats) -> Any:
+    def merit(self, annotator: int, optimism: float = 0.0) -> float:
+        """Roughly their value per cost on any item; `optimism` is in standard deviations."""
+        profile = self[annotator]
+        standing = profile.standing + optimism * profile.standing_error
+        return float(standing**2 / self.cost(annotator))
+
+    def cost(self, annotator: int, effort: Floats | float = 1.0) -> Any:
         """What an answer is weighed against: its charge, but never nothing."""
         profile = self[annotator]
         return np.maximum(profile.charge(effort), 1) if profile.price else self._unpaid

@@ -1,14 +1,18 @@
-"""Items that are chosen by lot, not by value: the pilot, and checks on annotators."""
+"""Items that are chosen by lot, not by value: the pilot, the audit, and checks on annotators."""
 
 import numpy as np
 
 from crowdal.arrays import Ints
-from crowdal.engine.decisions import Arrival
+from crowdal.engine.decisions import Arrival, Pick
 from crowdal.engine.plan import Arrays
-from crowdal.engine.sample import random_items
+from crowdal.engine.sample import SLICE_SHARE, random_items
 from crowdal.engine.state import State
+from crowdal.questions.question import plain_question
 
 MOST_CHECKS = 2048
+# Of all answers.
+AUDIT_SHARE, AUDIT_SHARE_WITH_TARGET = 0.03, 0.1
+LARGEST_AUDIT = 400
 
 
 def draw_lists(state: State) -> Arrays:
@@ -19,23 +23,40 @@ def draw_lists(state: State) -> Arrays:
         rng.choice(items, min(len(items), MOST_CHECKS), replace=False)
         for items in (answered, np.flatnonzero(pool.gold))
     ]
-    pilot = random_items(len(pool), policy.pilot, policy.seed)
-    return {"checks": np.concatenate(checks), "pilot": pilot[pool.answers[pilot] == 0]}
+    return {
+        "checks": rng.permutation(np.concatenate(checks)),
+        "pilot": _unanswered(state, policy.pilot),
+        "audit": _unanswered(state, _audit_size(state)),
+    }
+
+
+def _unanswered(state: State, count: int) -> Ints:
+    items = random_items(len(state.pool), count, state.policy.seed)
+    return items[state.pool.answers[items] == 0]
+
+
+def _audit_size(state: State) -> int:
+    """Chosen items say little of how well the model does on the rest, so a few go by lot."""
+    if not state.outlook.has_model:
+        return 0
+    share = AUDIT_SHARE if state.policy.target_accuracy is None else AUDIT_SHARE_WITH_TARGET
+    return min(int(share * state.turn), int(SLICE_SHARE * len(state.pool)), LARGEST_AUDIT)
 
 
 class Draws:
     def __init__(self, state: State, arrays: Arrays) -> None:
         self._state = state
-        self._checks, self._pilot = arrays["checks"], arrays["pilot"]
+        self._checks = arrays["checks"]
+        self._unasked = {reason: arrays[reason] for reason in ("pilot", "audit")}
 
-    def pilot(self, arrival: Arrival) -> int | None:
-        """The next item of the pilot that nobody has been asked about."""
-        if not len(self._pilot):
+    def next_unasked(self, reason: str, arrival: Arrival) -> Pick | None:
+        """The next item of the "pilot" or the "audit" that nobody has been asked about."""
+        pool, items = self._state.pool, self._unasked[reason]
+        if not len(items):
             return None
-        pool = self._state.pool
-        self._pilot = self._pilot[(pool.answers[self._pilot] == 0) & ~pool.closed[self._pilot]]
-        items = self._available(arrival, self._pilot[pool.pending[self._pilot] == 0])
-        return int(items[0]) if len(items) else None
+        self._unasked[reason] = items = items[(pool.answers[items] == 0) & ~pool.closed[items]]
+        items = self._available(arrival, items[pool.pending[items] == 0])
+        return Pick(plain_question(int(items[0])), reason, at_random=True) if len(items) else None
 
     def checks(self, arrival: Arrival, count: int) -> Ints:
         """Random items on which others, or gold, can vouch for an answer."""

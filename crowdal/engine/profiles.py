@@ -40,7 +40,9 @@ def profile_crew(
 ) -> Crew:
     """Columns have a row per member, and a last one for a newcomer."""
     skills, members = fit.skills, snapshot.members
-    skill = skill_above(np.append(skills.accuracy_now, skills.typical), chance_accuracy(fit))
+    chance = chance_accuracy(fit)
+    skill = skill_above(np.append(skills.accuracy_now, skills.typical), chance)
+    best = max(skill.max(), 0.01)
     spread = np.append((skills.high - skills.low) / (2 * Z), NEWCOMER_SPREAD)
     checkable = bool(snapshot.gold) or np.count_nonzero(skills.answers) >= FEWEST_WITNESSES
     terms = [*members, _typical_terms(members)]
@@ -55,7 +57,8 @@ def profile_crew(
             "suspended": np.array([member.suspended for member in terms]),
             "seconds": timing.seconds if timing else np.full(len(terms), Profile().seconds),
             "answers": np.append(skills.answers, 0),
-            "standing": np.maximum(skill, 0.01) / max(skill.max(), 0.01),
+            "standing": np.maximum(skill, 0.01) / best,
+            "standing_error": spread / (1 - chance) / best,
             "variance": spread**2 * checkable,
             "pause": np.array([paused.get(annotator, "") for annotator in range(len(terms))]),
             "last_time": np.append(0, snapshot.answers.time)[last_turn],

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from crowdal.arrays import Floats, Ints
+from crowdal.arrays import Floats
 from crowdal.engine import worth
 from crowdal.engine.accuracy import estimate_accuracy
+from crowdal.engine.encoding import encode_answers, encode_known
 from crowdal.engine.forecast import with_forecast
 from crowdal.engine.kinds import belief_maker
 from crowdal.engine.market import REMEMBERED
@@ -45,8 +46,9 @@ class Engine:
         self._fitter = label_type.fitter(seed=policy.seed, mistake_costs=policy.mistake_costs)
 
     def refresh(self, snapshot: Snapshot, features: Features | None) -> Outcome:
-        policy, answers = self._policy, self._answers(snapshot)
-        gold, reviewed = (self._by_item(k, snapshot) for k in (snapshot.gold, snapshot.reviewed))
+        policy, answers = self._policy, encode_answers(snapshot, self._label_type)
+        gold = encode_known(snapshot.gold, snapshot.n_items, self._label_type)
+        reviewed = encode_known(snapshot.reviewed, snapshot.n_items, self._label_type)
         groups = group_numbers(snapshot.members)
         fit = self._fitter.fit(answers, features, gold, reviewed, groups)
         chance = chance_accuracy(fit)
@@ -78,24 +80,6 @@ class Engine:
         state.outlook = with_forecast(state, snapshot, skill_above(fit.skills.accuracy_now, chance))
         _add_worth_of_checking(state, answers)
         return Outcome(self._plan(state, answers), fit, paused)
-
-    def _answers(self, snapshot: Snapshot) -> Answers:
-        log = snapshot.answers
-        return Answers(
-            log.item,
-            log.annotator,
-            self._label_type.encode(log.value),
-            snapshot.n_items,
-            len(snapshot.members),
-            len(self._label_type.classes),
-            log.time,
-            log.at_random,
-        )
-
-    def _by_item(self, known: Any, snapshot: Snapshot) -> Ints:
-        codes = np.full(snapshot.n_items, NO_LABEL)
-        codes[list(known)] = self._label_type.encode(list(known.values()))
-        return codes
 
     def _leverage(self, snapshot: Snapshot, fit: Fit, features: Features | None, life: int) -> Any:
         if self._policy.overlap is not None:

@@ -19,10 +19,10 @@ def lots(items: Ints, seed: int) -> Floats:
 
 def random_items(n_items: int, count: int, seed: int, share: float = 0.0) -> Ints:
     """The first `count` items of the random order, or about `share` of them if that is more."""
+    if not n_items or not (count or share):
+        return np.empty(0, np.int64)
     drawn = lots(np.arange(n_items), seed)
     count = min(n_items, max(count, int((drawn < share).sum())))
-    if count == 0:
-        return np.empty(0, np.int64)
     first = np.argpartition(drawn, count - 1)[:count]
     return first[np.argsort(drawn[first])]
 
