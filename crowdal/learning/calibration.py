@@ -8,6 +8,7 @@ from scipy.optimize import minimize
 
 from crowdal.arrays import Floats
 from crowdal.learning.examples import Examples
+from crowdal.learning.randomness import stream
 
 # Scores run from about 0 to 1, and a model that is nearly always right earns a weight near this.
 _WEIGHT_SPREAD = 10.0
@@ -36,7 +37,7 @@ class Calibration:
         self._doubt = 1 / (len(examples) + 2)
 
         most = max(_MOST_CELLS // len(counts), _FEWEST_EXAMPLES)
-        rows = np.random.default_rng(0).permutation(len(examples))[:most]
+        rows = stream(0, "calibration").permutation(len(examples))[:most]
         items, evidence = examples.items[rows], examples.evidence[rows]
         left_out_rates = np.log(np.maximum(counts - evidence, 1))
         # Classes come before items, since NumPy sums a short last axis slowly.

@@ -10,6 +10,7 @@ from crowdal.errors import InputError
 from crowdal.learning.columns import Holds, what_column_holds
 from crowdal.learning.geometry import Geometry
 from crowdal.learning.images import ImageEncoder
+from crowdal.learning.randomness import stream
 from crowdal.learning.table import CategoryEncoder, NumberEncoder
 from crowdal.learning.text import TextEncoder, join_texts
 from crowdal.learning.view import View
@@ -22,7 +23,7 @@ class Encoder:
     """Learns from a pool how to describe its items, and then describes any rows alike."""
 
     def fit_transform(self, content: Content, seed: int) -> list[View]:
-        rng = np.random.default_rng(seed)
+        rng = stream(seed, "features")
         holds = {name: what_column_holds(cells, rng) for name, cells in content.items()}
         named = {kind: [name for name in holds if holds[name] is kind] for kind in Holds}
         self._names = [name for name in holds if holds[name] is not Holds.NOTHING]

@@ -1,11 +1,13 @@
 """A linear support vector machine trained in folds, in time linear in the number of examples."""
 
+from itertools import cycle, islice
 from typing import Self
 
 import numpy as np
 
 from crowdal.arrays import Floats
 from crowdal.learning.examples import Examples
+from crowdal.learning.randomness import stream
 from crowdal.learning.view import View
 
 _FOLDS = 5
@@ -13,6 +15,8 @@ _COLD_STEPS = 10
 _WARM_STEPS = 3
 # Growth in the number of examples past which the last weights are a poor start.
 _FRESH_START = 1.5
+# Multiplications per step that a warm fit may spend. Past it, the folds take turns.
+_WARM_WORK = 200_000_000
 # Per fold. With hundreds of classes, the rarest features are dropped to stay under it.
 _MOST_WEIGHTS = 20_000_000
 # The intercept's feature: about as large as the commonest word's, so that it converges as fast.
@@ -30,22 +34,20 @@ class CrossFittedSvm:
         most = _MOST_WEIGHTS // n_classes
         self._columns = view.weightiest_columns(most) if view.width > most else None
         self._view = view.narrowed(self._columns)
-        self._folds = np.random.default_rng(seed).integers(_FOLDS, size=len(view))
+        self._folds = stream(seed, "folds").integers(_FOLDS, size=len(view))
         # The last row of each fold's weights is its intercept.
         self._weights = np.zeros((_FOLDS, self._view.width + 1, n_classes), np.float32)
         self._has_taught = np.zeros(len(view), bool)
+        self._turns = cycle(range(_FOLDS))
 
     def fit(self, examples: Examples) -> Self:
         """Sets `left_out_`: scores for the whole view, no item's from its own answers."""
-        warm = len(examples) <= _FRESH_START * self._has_taught.sum()
-        steps = _WARM_STEPS if warm else _COLD_STEPS
         signs, trust = examples.signs(), 1 / examples.noise(self._view.noise)
-        folds = self._folds[examples.items]
-        for fold, weights in enumerate(self._weights):
-            rest = folds != fold
-            _descend(
-                weights, self._view.take(examples.items[rest]), signs[rest], trust[rest], steps
-            )
+        steps, n_folds = self._effort(examples)
+        for fold in islice(self._turns, n_folds):
+            rest = self._folds[examples.items] != fold
+            taught = self._view.take(examples.items[rest])
+            _descend(self._weights[fold], taught, signs[rest], trust[rest], steps)
 
         self._mean_weights = self._weights.mean(axis=0)
         self.left_out_ = _scores(self._view, self._mean_weights)
@@ -58,6 +60,15 @@ class CrossFittedSvm:
 
     def decision_function(self, view: View) -> Floats:
         return _scores(view.narrowed(self._columns), self._mean_weights)
+
+    def _effort(self, examples: Examples) -> tuple[int, int]:
+        """How many steps to take, and in how many of the folds."""
+        if len(examples) > _FRESH_START * self._has_taught.sum():
+            return _COLD_STEPS, _FOLDS
+        cells = self._view.rows.size * len(examples) / len(self._view) + self._view.basis.size
+        # Reading a cell takes about as long as multiplying it for ten classes.
+        work = cells * (examples.evidence.shape[1] + 10)
+        return _WARM_STEPS, int(np.clip(_WARM_WORK // work, 1, _FOLDS))
 
 
 def _scores(view: View, weights: Floats) -> Floats:

@@ -20,7 +20,7 @@ _MOST_TERMS = 100_000
 _MOST_NGRAMS = 50_000
 _CHARACTERS_READ = 20_000
 # The vocabulary is learned from a sample this large, which bounds the memory it takes.
-_CHARACTERS_SAMPLED = 10_000_000
+_CHARACTERS_SAMPLED = 5_000_000
 _TEXTS_AT_ONCE = 5000
 # Below this many texts, most terms that occur once are ordinary words worth keeping.
 _FEW_TEXTS = 100
@@ -36,28 +36,29 @@ _TOKEN = re.compile(rf"(?:[^\W{_UNSPACED}]+|[{_MARKS}]+)++|\S")
 class TextEncoder:
     def fit(self, texts: Sequence[str], rng: np.random.Generator) -> Self:
         sample = _sample(texts, rng)
+        fewest = 1 if len(sample) < _FEW_TEXTS else 2
         self._counter = CountVectorizer(
             analyzer=_terms, binary=True, max_features=_MOST_TERMS, dtype=np.float32
         )
         counts = self._counter.fit_transform(sample)
         spelling = _spelling(self._counter.get_feature_names_out())
-        ngram_counts = counts[:_TEXTS_AT_ONCE] @ spelling
-        fewest = 1 if len(sample) < _FEW_TEXTS else 2
-        self._terms = _weighting(counts, fewest, _MOST_TERMS)
-        self._ngrams = spelling @ _weighting(ngram_counts, fewest, _MOST_NGRAMS)
+        some = counts[:_TEXTS_AT_ONCE]
+        terms = _weighting(counts, fewest, _MOST_TERMS)
+        ngrams = spelling @ _weighting(some @ spelling, fewest, _MOST_NGRAMS)
+        # Terms and n-grams each make up half of the average text's squared length.
+        halves = [half * (1 / _length(some @ half)) for half in (terms, ngrams)]
+        basis = sparse.csr_array(sparse.hstack(halves))
+        self._used = np.flatnonzero(np.diff(basis.indptr))
+        self._basis = basis[self._used]
         return self
 
     def transform(self, texts: Sequence[str]) -> View:
-        """Terms and n-grams each make up half of a text's squared length."""
         parts = []
         for batch in gen_batches(len(texts), _TEXTS_AT_ONCE):
-            counts = self._counter.transform(texts[batch])
-            halves = [_scaled(counts, basis) for basis in (self._terms, self._ngrams)]
-            parts.append(sparse.hstack(halves, format="csr"))
-        return _without_unused_terms(
-            sparse.csr_array(sparse.vstack(parts)),
-            sparse.block_diag([self._terms, self._ngrams], "csr"),
-        )
+            counts = self._counter.transform(texts[batch])[:, self._used]
+            lengths = row_norms(counts @ self._basis)
+            parts.append(sparse.diags_array(1 / lengths, dtype=np.float32) @ counts)
+        return View(sparse.csr_array(sparse.vstack(parts)), self._basis, _NOISE)
 
 
 def join_texts(views: Sequence[View]) -> View:
@@ -67,15 +68,10 @@ def join_texts(views: Sequence[View]) -> View:
     return View(rows * len(views) ** -0.5, basis, _NOISE)
 
 
-def _without_unused_terms(rows: Any, basis: Any) -> View:
-    used = np.flatnonzero(np.diff(basis.indptr))
-    return View(rows[:, used], basis[used], _NOISE)
-
-
 def _terms(text: str) -> list[str]:
     plain = unicodedata.normalize("NFKC", text[:_CHARACTERS_READ]).casefold()
     words = _TOKEN.findall(plain)
-    # The empty term is in every text, so that no vocabulary is empty.
+    # The empty term is in every text, so that neither a vocabulary nor a text is ever empty.
     return ["", *words, *map(" ".join, pairwise(words))]
 
 
@@ -105,6 +101,5 @@ def _weighting(counts: Any, fewest: int, most: int) -> Any:
     return sparse.diags_array(idf.astype(np.float32), format="csc")[:, kept].tocsr()
 
 
-def _scaled(counts: Any, basis: Any) -> Any:
-    lengths = row_norms(counts @ basis).clip(min=1) * np.float32(np.sqrt(2))
-    return sparse.diags_array(1 / lengths, dtype=np.float32) @ counts
+def _length(features: Any) -> float:
+    return float(np.sqrt(row_norms(features, squared=True).mean()))

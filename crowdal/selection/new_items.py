@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from crowdal.arrays import Bools, Floats, Ints
+from crowdal.learning.randomness import stream
 
 if TYPE_CHECKING:
     from crowdal.learning.features import Features
@@ -44,7 +45,7 @@ def leverage(
     if features is None:
         return np.ones(len(beliefs))
     doubt = np.maximum(1 - np.einsum("ik,ik->i", beliefs, beliefs), _SETTLED).astype(np.float32)
-    rng = np.random.default_rng(seed)
+    rng = stream(seed, "candidates")
     groups = _candidate_groups(doubt, batch_size, rng)
     pending = rng.permutation(np.unique(pending))[:_PICKS_PER_GROUP]
     n_picks = min(-(-max(batch_size, 1) // len(groups)), _PICKS_PER_GROUP)
