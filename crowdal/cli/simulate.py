@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from crowdal.cli.options import json_option, policy_from, policy_options, split_list, warn
+from crowdal.cli.campaign_options import campaign_options
+from crowdal.cli.options import given, json_option, policy_from, split_list, warn
 from crowdal.cli.output import print_json, print_rows
 from crowdal.errors import InputError
 from crowdal.money import to_millionths
@@ -42,21 +43,7 @@ _PATH = click.Path(path_type=Path)
     "[default: the first three, given --truth]",
 )
 @click.option("--classes", metavar="a,b,c", help="[default: those in the log or the truth]")
-@click.option("--kind", default="single-choice", show_default=True, help="The kind of label.")
-@click.option("--question", metavar="TEXT", help="Quoted in the report.")
-@click.option("--show", metavar="COLS", help="Only sets the default of --features.")
-@click.option("--features", metavar="COLS|none", help="The columns that the model learns from.")
-@click.option("--gold", metavar="COL", help="A column of --items with labels known in advance.")
-@click.option("--price", metavar="P", help="Per answer.  [default: 1]")
-@click.option("--wage", metavar="W", help="Per hour, in place of a price; needs --currency.")
-@click.option("--currency", metavar="NAME", help="What the budget is in, such as USD.")
-@click.option(
-    "--paid-seconds",
-    type=click.FloatRange(0, 86_400, min_open=True),
-    metavar="S",
-    help="The most of one task that a wage pays for.  [default: 120]",
-)
-@policy_options
+@campaign_options
 @json_option
 def simulate(
     budget: str,
@@ -106,7 +93,7 @@ def _read_study(options: dict[str, Any]) -> "Study":
     from crowdal.simulation.spec_file import load_spec
     from crowdal.simulation.study import Study, choose_pay
 
-    _check_sources(options)
+    _check(options)
     crowd = None if options["crowd"] is None else load_spec(options["crowd"])
     terms = {name: options[name] for name in ("price", "wage", "currency", "paid_seconds")}
     pay = choose_pay(crowd, **terms)
@@ -114,16 +101,14 @@ def _read_study(options: dict[str, Any]) -> "Study":
         options["answers"],
         options["truth"],
         options["items"],
-        kind=options["kind"],
         classes=None if options["classes"] is None else split_list(options["classes"]),
-        show=options["show"],
-        features=options["features"],
         gold_column=options["gold"],
+        **given({name: options[name] for name in ("kind", "show", "features")}),
     )
-    return Study(pool, crowd, pay)
+    return Study(pool, crowd, pay, options["task_seconds"] or Study.task_seconds)
 
 
-def _check_sources(options: dict[str, Any]) -> None:
+def _check(options: dict[str, Any]) -> None:
     if (options["answers"] is None) == (options["crowd"] is None):
         raise InputError("Give either --answers LOG, or --truth FILE with --crowd SPEC.")
     if options["crowd"] is not None and options["truth"] is None:
@@ -131,3 +116,6 @@ def _check_sources(options: dict[str, Any]) -> None:
     for name in ("show", "features", "gold"):
         if options["items"] is None and options[name] not in (None, "none"):
             raise InputError(f"--{name} names columns of the items; add --items FILE.")
+    for seconds in (options["paid_seconds"], options["task_seconds"]):
+        if seconds is not None and not 0 < seconds <= 86_400:
+            raise InputError("A simulated task's time limits must be above 0 and at most a day.")

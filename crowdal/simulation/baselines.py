@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from crowdal.arrays import Ints
+from crowdal.engine.encoding import encode_answers, encode_known
 from crowdal.errors import InputError
-from crowdal.inference.answers import Answers
 from crowdal.questions.fit import NO_LABEL, Fit
 from crowdal.questions.label_type import Fitter
 from crowdal.simulation.books import Books
@@ -97,20 +97,9 @@ def _fitter(setup: Setup, inference: str) -> Fitter:
 
 
 def _fit(fitter: Fitter, books: Books, setup: Setup, count: int | None = None) -> Fit:
-    log, kind = books.log(count), setup.label_type
-    answers = Answers(
-        log.item,
-        log.annotator,
-        kind.encode(log.value),
-        books.n_items,
-        len(books.members),
-        len(kind.classes),
-        log.time,
-        log.at_random,
-    )
-    gold = np.full(books.n_items, NO_LABEL)
-    gold[list(setup.gold)] = kind.encode(list(setup.gold.values()))
-    return fitter.fit(answers, setup.features, gold)
+    snapshot = replace(books.snapshot(0.0, {}, None), answers=books.log(count))
+    gold = encode_known(setup.gold, books.n_items, setup.label_type)
+    return fitter.fit(encode_answers(snapshot, setup.label_type), setup.features, gold)
 
 
 def _with_random_ties(fit: Fit, seed: int) -> Fit:

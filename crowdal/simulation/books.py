@@ -10,7 +10,8 @@ from crowdal.arrays import Floats, Ints
 from crowdal.engine.decisions import Pick
 from crowdal.engine.events import Event, Happening
 from crowdal.engine.snapshot import AnswerLog, Member, Snapshot
-from crowdal.simulation.source import Reply, wage_for
+from crowdal.money import wage_for
+from crowdal.simulation.source import Reply
 
 
 class Books:

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from crowdal.arrays import Floats
+
 # More points than this add bytes and no visible detail.
 _MOST_POINTS = 200
 
@@ -21,9 +23,10 @@ class Axis:
     text: Callable[[float], str]
     steps: int = 5
 
-    def place(self, value: ArrayLike) -> np.ndarray:
+    def place(self, value: ArrayLike) -> Floats:
         share = (np.asarray(value, dtype=float) - self.low) / ((self.high - self.low) or 1)
-        return np.round(self.start + share * (self.end - self.start), 1)
+        placed: Floats = np.round(self.start + share * (self.end - self.start), 1)
+        return placed
 
     def ticks(self) -> list[tuple[float, str]]:
         """Places and texts of round values."""

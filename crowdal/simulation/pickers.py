@@ -1,5 +1,6 @@
 """How the baselines choose an item for whoever arrives."""
 
+import math
 from collections import Counter
 from collections.abc import Callable
 from typing import Any
@@ -152,7 +153,7 @@ class Selective(Guided):
         if self._fit is None or self._fit.model is None:
             # An item with no answer has no label at all, so it goes before any tie.
             return 1 - doubt if first else 0.0
-        return 1 - float(doubt * max(0, 1 - self._fit.model[item].max())) ** 0.5
+        return 1 - math.sqrt(doubt * max(0, 1 - self._fit.model[item].max()))
 
 
 class IEThresh(Guided):

@@ -1,6 +1,7 @@
 """The items of a study, read from files and numbered in an order that reveals nothing."""
 
 import hashlib
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,7 +14,7 @@ from crowdal.arrays import Floats, Ints
 from crowdal.errors import InputError
 from crowdal.formats.answers import AnswerRows, read_answers, read_labels
 from crowdal.formats.items import Items, read_items
-from crowdal.formats.names import shown
+from crowdal.formats.names import listed, shown
 from crowdal.learning.features import Features, featurize
 from crowdal.questions.kinds import label_type
 from crowdal.questions.label_type import LabelType
@@ -62,16 +63,20 @@ def read_pool(
     rows = None if answers is None else read_answers(answers)
     known = {} if truth is None else read_labels(truth)
     table = None if items is None else read_items(items, gold_column)
-    listed = _listed_ids(table, rows, known)
-    number = {name: place for place, name in enumerate(sorted(listed, key=_scrambled))}
-    file_order = [number[name] for name in listed]
+    ids = _listed_ids(table, rows, known)
+    number = {name: place for place, name in enumerate(sorted(ids, key=_scrambled))}
+    file_order = [number[name] for name in ids]
     given_gold = (table and table.gold) or ()
     seen = {*(known.values() if rows is None else rows.label.names), *given_gold} - {""}
+    if classes is None and len(seen) < 2:
+        raise InputError(f"{answers or truth} has under two classes; list them all with --classes.")
     labels = label_type(kind, sorted(seen) if classes is None else classes)
     if rows is None:
-        _check_truth_is_whole(known, listed, labels, truth)
-    elif truth is not None and not known.keys() & number.keys():
-        raise InputError(f"{truth} has no label for any item of the log; check its item ids.")
+        _check_truth_is_whole(known, ids, labels, truth)
+    elif truth is not None:
+        _check_truth_can_score(
+            {known[name] for name in known.keys() & number.keys()}, labels, truth
+        )
     content = {} if table is None else _content(table, show, features, np.argsort(file_order))
     return Pool(
         ids=list(number),
@@ -108,6 +113,17 @@ def _check_truth_is_whole(
                 "a simulated crowd needs the truth of every item."
             )
     _parse(labels, [known[name] for name in ids], lambda n: f"{path}, item {shown(ids[n])}")
+
+
+def _check_truth_can_score(values: set[str], labels: LabelType, path: Path) -> None:
+    if not values:
+        raise InputError(f"{path} has no label for any item of the log; check its item ids.")
+    if strangers := sorted(values - set(labels.classes)):
+        logging.getLogger(__name__).warning(
+            "%s: items labeled %s will count as wrong, since no such class is on offer.",
+            path,
+            listed(strangers),
+        )
 
 
 def _parse(labels: LabelType, cells: Sequence[str], where: Callable[[int], str]) -> list[Any]:

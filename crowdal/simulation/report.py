@@ -99,7 +99,7 @@ def _quality_plot(comparison: Comparison, series: list[Series]) -> Plot:
     floor = max(0.0, np.floor(20 * min(late, default=0) - 1) / 20)
     top = min(1.0, np.ceil(20 * max((s.middle.max() for s in series), default=1) + 0.5) / 20)
     return Plot(
-        Axis(0, most, 52, 776, results.amount_text, steps=8),
+        Axis(0, most, 66, 766, results.amount_text, steps=7),
         Axis(floor, top, 340, 12, _percent, steps=7),
     )
 
@@ -113,7 +113,7 @@ def _depths(run: Run) -> list[tuple[str, int]]:
 def _panel(run: Run, source: Source, who: int) -> dict[str, Any]:
     """One annotator's skill over their own answers."""
     own = np.flatnonzero(np.array(run.books.annotator) == who)
-    plot = Plot(Axis(0, len(own), 34, 214, "{:,.0f}".format), Axis(0, 1, 100, 6, _percent, 2))
+    plot = Plot(Axis(0, len(own), 42, 214, "{:,.0f}".format), Axis(0, 1, 100, 8, _percent, 2))
     path = run.fit.skills.trajectory(who)
     # Drawn from the left edge, since a lone point would not show.
     steps = np.append(0, path.answers)

@@ -1,6 +1,5 @@
 """Where a run's answers come from: a simulated crowd or a replayed log."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -9,7 +8,7 @@ import numpy as np
 
 from crowdal.arrays import Floats, Ints
 from crowdal.engine.snapshot import Member
-from crowdal.money import UNIT
+from crowdal.money import UNIT, wage_for
 
 HOUR = 3600
 _ARRIVALS_PER_DRAW = 1024
@@ -38,10 +37,6 @@ class Pay:
         if self.wage is None:
             return Member(price=self.price)
         return Member(price=wage_for(self.wage, self.paid_seconds), wage=self.wage)
-
-
-def wage_for(wage: int, seconds: float) -> int:
-    return math.ceil(wage * seconds / HOUR)
 
 
 class Source(Protocol):

@@ -114,7 +114,10 @@ GROUP = '[[groups]]\nname = "g"\naccuracy = 0.8\n'
         (GROUP + "bias = 0.5", "go together"),
         (GROUP + "abandons = 1", "from 0 to 0.9"),
         (GROUP + "drift = 0.5", "drift must be a list"),
-        (GROUP + "drift = [{after = 5, over = 9, to = 0}, {after = 6, to = 1}]", "must start after"),
+        (
+            GROUP + "drift = [{after = 5, over = 9, to = 0}, {after = 6, to = 1}]",
+            "must start after",
+        ),
     ],
 )
 def test_a_bad_file_is_named_with_its_fault(tmp_path, text, message):
