@@ -1,4 +1,4 @@
-"""Whether --target-accuracy is kept on simulated crowds, and how the estimate fares on real logs."""
+"""Whether --target-accuracy is met on simulated crowds, and the estimate on real logs."""
 
 from dataclasses import replace
 

@@ -1,5 +1,8 @@
 """`crowdal simulate`: try a campaign on a real log or a simulated crowd before paying for it."""
 
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -66,16 +69,17 @@ def simulate(
 
     from crowdal.simulation import results
     from crowdal.simulation.baselines import choose_baselines
-    from crowdal.simulation.comparison import compare
+    from crowdal.simulation.comparison import check, compare
     from crowdal.simulation.report import Caption, write_report
 
     policy, millionths = policy_from(options, seed), to_millionths(budget, "budget")
     names = choose_baselines(baselines, scored=options["truth"] is not None)
     study = _read_study(options)
+    check(study, millionths, policy, names)
     results.check_folder(output, [options[name] for name in ("answers", "truth", "items")])
     # The fits are many and small, so threads only add waiting, and rounding that varies by machine.
-    with threadpool_limits(1):
-        comparison = compare(study, millionths, policy, range(seed, seed + seeds), names, warn)
+    with threadpool_limits(1), _progress_bar() as show:
+        comparison = compare(study, millionths, policy, range(seed, seed + seeds), names, show)
     results.write_tables(comparison, output)
     source = Path(options["answers"] or options["crowd"]).name
     caption = Caption(source, options["question"], options["currency"])
@@ -86,6 +90,12 @@ def simulate(
         print_rows(results.table(comparison))
         click.echo(f"\n{results.ending(comparison)}")
     warn(f"The labels and answers are in {output}; open {output / 'report.html'} for the charts.")
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[float], None]]:
+    with click.progressbar(length=1000, label="Simulating", file=sys.stderr) as bar:
+        yield lambda share: bar.update(round(1000 * share) - bar.pos)
 
 
 def _read_study(options: dict[str, Any]) -> "Study":

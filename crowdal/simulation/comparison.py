@@ -16,6 +16,8 @@ from crowdal.simulation.study import Study
 
 # Shares of the budget at which a baseline is refitted for its curve; closer where it is steep.
 CHECKPOINTS = (0.05, 0.12, 0.25, 0.4, 0.55, 0.75)
+# Roughly how long a baseline takes beside a run of crowdal.
+_BASELINE_WORK = 0.1
 
 
 @dataclass(frozen=True)
@@ -99,29 +101,36 @@ def compare(
     policy: Policy,
     seeds: Sequence[int],
     baselines: Sequence[str],
-    announce: Callable[[str], None] = lambda _: None,
+    on_progress: Callable[[float], object] = lambda share: None,
 ) -> Comparison:
-    _check(study, budget, policy, baselines)
+    """Run every method on every seed. `on_progress` hears the share of the work that is done."""
     title = "crowdal" if policy.overlap is None else f"crowdal, {policy_name(policy)}"
     ours = Contender("crowdal", title, [])
     others = [Contender(name, BASELINES[name].title, []) for name in baselines]
     checkpoints = [int(share * budget) for share in CHECKPOINTS]
+    work = len(seeds) * (1 + _BASELINE_WORK * len(others))
+
+    def report(under_way: float = 0) -> None:
+        done = len(ours.trials) + _BASELINE_WORK * sum(len(other.trials) for other in others)
+        on_progress((done + under_way) / work)
+
     first = None
     for seed in seeds:
-        announce(f"{ours.title}, seed {seed}")
-        run = study.run(budget, seed, policy)
+        run = study.run(budget, seed, policy, lambda books, _: report(books.spent / (budget or 1)))
         first = first or run
         ours.trials.append(_trial(study, run, seed))
         for other in others:
-            announce(f"{other.title}, seed {seed}")
             run = study.run_baseline(other.name, budget, seed, policy, checkpoints)
             other.trials.append(_trial(study, run, seed))
+            report()
     if first is None:
         raise InputError("A comparison needs at least one seed.")
+    report()
     return Comparison(study, budget, first, ours, others)
 
 
-def _check(study: Study, budget: int, policy: Policy, baselines: Sequence[str]) -> None:
+def check(study: Study, budget: int, policy: Policy, baselines: Sequence[str]) -> None:
+    """Refuse, before any work is done, a comparison that cannot be made."""
     check_mistake_costs(policy, study.pool.label_type.classes)
     if baselines and not study.pool.truth:
         raise InputError("Baselines are compared by their score, which needs --truth.")
