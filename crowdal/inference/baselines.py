@@ -1,22 +1,30 @@
-"""Majority vote and classic Dawid-Skene, behind the default's interface."""
+"""Majority vote and classic Dawid-Skene, behind the default's interface. Both always start cold."""
 
 from typing import Self
 
 import numpy as np
-from scipy import sparse
 
 from crowdal.arrays import Floats, Ints
 from crowdal.inference.answers import Answers
-from crowdal.inference.numerics import normalize, softmax
+from crowdal.inference.confusions import Confusions, table_owners
+from crowdal.inference.estimator import Aggregator
+from crowdal.inference.numerics import links, normalize, one_coin, pin, softmax, tally
 from crowdal.inference.skills import Skills
 
+MOST_ITERATIONS, TOLERANCE = 100, 1e-3
+Z_90 = 1.645
 
-class MajorityVote:
+
+class Baseline(Aggregator):
+    def _describe(self, answers: Answers, belief: Floats) -> None:
+        self.probabilities_ = belief
+        self.ambiguous_ = np.zeros(answers.n_items, bool)
+        self.hardness_ = np.zeros(answers.n_items)
+        self.skills_ = steady_skills(answers, belief)
+
+
+class MajorityVote(Baseline):
     """Probabilities are shares of the votes. A prior breaks ties and labels unanswered items."""
-
-    def __init__(self, random_state: int = 0, warm_start: bool = False) -> None:
-        self.random_state = random_state
-        self.warm_start = warm_start
 
     def fit(
         self,
@@ -28,37 +36,13 @@ class MajorityVote:
         votes = vote_counts(answers)
         self.class_prior_ = normalize(votes.sum(axis=0) + 1)
         self.evidence_ = normalize(votes + 1e-9)
+        self.n_iter_, self.converged_ = 1, True
         belief = self.evidence_ if prior is None else normalize(votes + 1e-6 * prior)
-        self._finish(answers, pin(belief, known))
+        self._describe(answers, pin(belief, known))
         return self
 
-    def _finish(self, answers: Answers, belief: Floats) -> None:
-        n, k = answers.n_annotators, answers.n_classes
-        count = np.bincount(answers.annotator, minlength=n)
-        hits = np.bincount(answers.annotator, belief[answers.item, answers.label], n)
-        accuracy = (hits + 1) / (count + 2)
-        margin = 1.645 * np.sqrt(accuracy * (1 - accuracy) / (count + 3))
-        typical = float((hits.sum() + 1) / (count.sum() + 2))
-        hit = np.append(accuracy, typical)[:, None, None]
-        self.probabilities_ = belief
-        self.ambiguous_ = np.zeros(answers.n_items, bool)
-        self.skills_ = Skills(
-            answers=count,
-            accuracy=accuracy,
-            accuracy_now=accuracy,
-            low=np.maximum(accuracy - margin, 0),
-            high=np.minimum(accuracy + margin, 1),
-            conduct=np.full(n, ""),
-            identified=False,
-            typical=typical,
-            correlation=0.0,
-            group_correlation=0.0,
-            matrices=np.where(np.eye(k, dtype=bool), hit, (1 - hit) / (k - 1)),
-            history=np.empty((0, 6)),
-        )
 
-
-class DawidSkene(MajorityVote):
+class DawidSkene(Baseline):
     """Dawid and Skene (1979): unsmoothed confusion matrices by EM, started from the vote."""
 
     def fit(
@@ -68,33 +52,71 @@ class DawidSkene(MajorityVote):
         known: Ints | None = None,
         groups: Ints | None = None,
     ) -> Self:
-        n, k = answers.n_annotators, answers.n_classes
+        k = answers.n_classes
+        # A cell is an annotator and a label that they used; no other part of a matrix is read.
         cell = answers.annotator * k + answers.label
-        given = sparse.csr_array(
-            (np.ones(len(answers)), (answers.item, cell)), shape=(answers.n_items, n * k)
-        )
+        used = np.bincount(cell, minlength=answers.n_annotators * k) > 0
+        author = np.flatnonzero(used) // k
+        given = links(answers.item, np.cumsum(used)[cell] - 1, (answers.n_items, len(author)))
+        by_author = links(author, np.arange(len(author)), (answers.n_annotators, len(author)))
         votes = vote_counts(answers)
-        answered = votes.any(axis=1)
-        belief = pin(normalize(votes + 1e-9), known)
-        for _ in range(100):
-            self.class_prior_ = normalize(answered @ belief + 1e-9)
-            counts = np.maximum(given.T @ belief, 1e-10).reshape(n, k, k)
-            evidence = given @ np.log(counts / counts.sum(axis=1, keepdims=True)).reshape(n * k, k)
-            base = np.log(self.class_prior_ if prior is None else prior + 1e-12)
+        answered = (np.bincount(answers.item, minlength=answers.n_items) > 0).astype(np.float32)
+        belief = pin(normalize(votes + 1e-9), known).astype(np.float32)
+        self.n_iter_, self.converged_ = 0, False
+        while self.n_iter_ < MOST_ITERATIONS and not self.converged_:
+            self.class_prior_ = normalize((answered @ belief).astype(float) + 1e-9)
+            counts = np.maximum(given.T @ belief, 1e-10)
+            evidence = given @ np.log(counts / (by_author @ counts)[author])
+            base = np.log(self.class_prior_ if prior is None else prior + 1e-12, dtype=np.float32)
             before, belief = belief, pin(softmax(evidence + base), known)
-            if np.abs(belief - before).sum() <= 1e-4 * len(belief):
-                break
-        self.evidence_ = softmax(evidence)
-        self._finish(answers, belief)
+            self.n_iter_ += 1
+            self.converged_ = bool(np.abs(belief - before).sum() <= TOLERANCE * answered.sum())
+        self.evidence_ = softmax(evidence.astype(float))
+        self._describe(answers, normalize(belief.astype(float)))
         return self
 
 
 def vote_counts(answers: Answers) -> Floats:
-    cell, k = answers.item * answers.n_classes + answers.label, answers.n_classes
-    return np.bincount(cell, minlength=answers.n_items * k).reshape(-1, k).astype(float)
+    return tally(answers.item, answers.label, (answers.n_items, answers.n_classes))
 
 
-def pin(belief: Floats, known: Ints | None) -> Floats:
-    if known is None:
-        return belief
-    return np.where(known[:, None] < 0, belief, known[:, None] == np.arange(belief.shape[1]))
+def steady_skills(answers: Answers, belief: Floats) -> Skills:
+    """Agreement with the belief, taken at face value and as constant over time."""
+    n = answers.n_annotators
+    count = np.bincount(answers.annotator, minlength=n)
+    hits = np.bincount(answers.annotator, belief[answers.item, answers.label], n)
+    typical = (hits.sum() + 1) / (count.sum() + 2)
+    accuracy = np.append((hits + 2 * typical) / (count + 2), typical)
+    margin = Z_90 * np.sqrt(accuracy * (1 - accuracy) / (np.append(count, 0) + 3))
+    low, high = np.maximum(accuracy - margin, 0), np.minimum(accuracy + margin, 1)
+    return Skills(
+        answers=count,
+        accuracy=accuracy[:-1],
+        accuracy_now=accuracy[:-1],
+        low=low[:-1],
+        high=high[:-1],
+        conduct=np.full(n, ""),
+        identified=False,
+        typical=float(typical),
+        typical_low=float(low[-1]),
+        typical_high=float(high[-1]),
+        correlation=0.0,
+        group_correlation=0.0,
+        confusions=counted_confusions(answers, belief, accuracy, count),
+    )
+
+
+def counted_confusions(
+    answers: Answers, belief: Floats, accuracy: Floats, count: Ints
+) -> Confusions:
+    k = answers.n_classes
+    owners = table_owners(count, k)
+    place = np.full(answers.n_annotators, len(owners))
+    place[owners] = np.arange(len(owners))
+    cell = place[answers.annotator] * k + answers.label
+    counts = links(cell, answers.item, ((len(owners) + 1) * k, answers.n_items)) @ belief
+    plain = one_coin(accuracy[owners], k)
+    own = normalize(counts.reshape(-1, k, k)[:-1].transpose(0, 2, 1) + plain)
+    guessing = (1 - accuracy) * k / max(k - 1, 1)
+    mix = np.stack([1 - guessing, guessing, np.zeros_like(guessing)])
+    return Confusions(mix, np.full((len(accuracy), k), 1 / k), np.eye(k), owners, own / plain)

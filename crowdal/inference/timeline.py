@@ -1,44 +1,89 @@
-"""Each annotator's answers in time order, cut into short runs of equal skill."""
+"""Each annotator's answers in time order, cut into short runs within which skill is constant."""
+
+from itertools import pairwise
 
 import numpy as np
 
+from crowdal.arrays import Bools, Floats, Ints
 from crowdal.inference.answers import Answers
+from crowdal.inference.numerics import stable_order
 
-SHORTEST_RUN = 4
-# The latest answers stay in the shortest runs, so that a collapse shows promptly.
-RECENT = 64
-# Earlier ones share at most this many, which bounds the length of the sequential pass.
-EARLIER_RUNS = 48
+# The latest answers are cut finest, so that a collapse shows promptly.
+RECENT_ANSWERS, RECENT_RUN = 48, 4
+# Earlier runs lengthen with the record, which bounds the one sequential pass of a fit.
+SHORTEST_EARLIER_RUN, MOST_EARLIER_RUNS = 8, 200
+# Seconds away after which a new run starts.
+LONG_GAP = 24 * 3600
+RUNS_PER_CHUNK = 1000
 
 
 class Timeline:
-    """Runs are numbered by step back from the present, then by annotator, the busiest first.
-
-    So each step is one slice of runs, and the step before it in time is a prefix of that.
-    """
+    """Runs are sorted by annotator, then time."""
 
     def __init__(self, answers: Answers) -> None:
-        count = np.bincount(answers.annotator, minlength=answers.n_annotators)
-        time = np.arange(len(answers), dtype=float) if answers.time is None else answers.time
-        order = np.lexsort((time, answers.annotator))
-        who = answers.annotator[order]
-        later = np.cumsum(count)[who] - 1 - np.arange(len(order))
-        length = np.maximum(SHORTEST_RUN, -((RECENT - count) // EARLIER_RUNS))
-        step = np.minimum(later, RECENT) // SHORTEST_RUN
-        step += np.maximum(later - RECENT, 0) // length[who]
-        steps = np.ones(answers.n_annotators, np.int64)
-        np.maximum.at(steps, who, step + 1)
-        self.latest = np.argsort(np.argsort(-steps, kind="stable"))
-        self.widths = np.cumsum(np.bincount(steps, minlength=2)[::-1])[::-1][1:]
-        self.starts = np.concatenate([[0], np.cumsum(self.widths)])
-        self.n_runs = int(self.starts[-1])
-        self.run = np.empty(len(order), np.int64)
-        self.run[order] = self.starts[step] + self.latest[who]
-        place = np.arange(self.n_runs) - np.repeat(self.starts[:-1], self.widths)
-        self.annotator = np.argsort(self.latest)[place]
-        self.size = np.bincount(self.run, minlength=self.n_runs)
-        self.time = np.zeros(self.n_runs)
-        np.maximum.at(self.time, self.run, time)
-        self.given = np.zeros(self.n_runs, np.int64)
-        np.maximum.at(self.given, self.run[order], count[who] - later)
-        self.count = count
+        self.count = np.bincount(answers.annotator, minlength=answers.n_annotators)
+        # The caller's rows, sorted by annotator and then time, and who gave each.
+        self.row = in_time_order(answers)
+        self.who = np.repeat(np.arange(answers.n_annotators), self.count)
+        first = np.cumsum(self.count) - self.count
+        # How many answers the annotator had given before this one.
+        self.before = np.arange(len(answers)) - first[self.who]
+        time = self.row.astype(float) if answers.time is None else answers.time[self.row]
+        gap = np.zeros(len(time)) if answers.time is None else np.diff(time, prepend=time[:1])
+
+        opens = np.flatnonzero(self._opens_run() | (gap > LONG_GAP))
+        self.start = opens
+        self.size = np.diff(opens, append=len(answers))
+        self.annotator = self.who[opens]
+        self.gap = gap[opens]
+        self.given = self.before[opens] + self.size
+        self.follows = self.before[opens] > 0
+        self.time = time[opens + self.size - 1]
+        self.n_runs = np.bincount(self.annotator, minlength=answers.n_annotators)
+        # The last run of each annotator who has answered, and the seconds since.
+        self.latest = (np.cumsum(self.n_runs) - 1)[self.count > 0]
+        idle = time.max(initial=-np.inf) - self.time[self.latest]
+        self.idle = idle * (answers.time is not None)
+        self._align_on_the_present()
+
+    def _opens_run(self) -> Bools:
+        left = self.count[self.who] - self.before
+        length = np.maximum(SHORTEST_EARLIER_RUN, self.count // MOST_EARLIER_RUNS)[self.who]
+        length[left <= RECENT_ANSWERS] = RECENT_RUN
+        opens: Bools = (self.before == 0) | ((left - RECENT_ANSWERS) % length == 0)
+        return opens
+
+    def _align_on_the_present(self) -> None:
+        """Number the runs a second way, in which all annotators' chains advance together.
+
+        `aligned[steps[t]]` are the runs that lie t before their annotator's last, the longest
+        record first. So the annotators at one step are a prefix of those at the next.
+        """
+        busiest = stable_order(self.n_runs.max(initial=0) - self.n_runs)
+        back = np.cumsum(self.n_runs)[self.annotator] - 1 - np.arange(len(self.size))
+        ends = np.concatenate([[0], np.cumsum(np.bincount(back))])
+        self.steps = [slice(*pair) for pair in pairwise(ends.tolist())]
+        self.place = ends[back] + np.argsort(busiest)[self.annotator]
+        self.aligned = np.empty_like(self.place)
+        self.aligned[self.place] = np.arange(len(self.place))
+
+    def chunks(self) -> list[tuple[slice, slice]]:
+        """Consecutive (runs, their answers), few enough at a time to stay in the cache."""
+        edges = [*range(0, len(self.size), RUNS_PER_CHUNK), len(self.size)]
+        starts = np.append(self.start, len(self.row))
+        return [(slice(a, b), slice(starts[a], starts[b])) for a, b in pairwise(edges)]
+
+    def mean(self, values: Floats, default: Floats) -> Floats:
+        """Average the last axis, which is in this order, by annotator."""
+        means = np.repeat(default[:, None], len(self.count), axis=1)
+        seen = self.count > 0
+        first = (np.cumsum(self.count) - self.count)[seen]
+        means[:, seen] = np.add.reduceat(values, first, axis=1) / self.count[seen]
+        return means
+
+
+def in_time_order(answers: Answers) -> Ints:
+    if answers.time is None:
+        return stable_order(answers.annotator)
+    by_time = np.argsort(answers.time, kind="stable")
+    return by_time[stable_order(answers.annotator[by_time])]

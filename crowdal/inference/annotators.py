@@ -1,0 +1,138 @@
+"""The annotators' half of a pass: from how well each answer fits the others, to skill."""
+
+import numpy as np
+
+from crowdal.arrays import Floats
+from crowdal.inference.answers import Answers
+from crowdal.inference.drift import USUAL_HAZARD, Chain, chances, hazards
+from crowdal.inference.layout import Layout
+from crowdal.inference.levels import ATTENDS, FLAT, GUESSES, USUAL, level_mixes
+from crowdal.inference.numerics import links, normalize, tally
+from crowdal.inference.timeline import Timeline
+
+# How many annotators the usual spread of skill is worth.
+USUAL_ANNOTATORS = 5
+# How many guesses the belief that someone has no favourite label is worth.
+EVEN_GUESSES = 2
+# Curvature of the log prior that a routed item is no harder than the model says: sd 0.07.
+ROUTING_PRIOR = 200
+
+
+class Annotators:
+    """Per-answer arrays are in the timeline's order."""
+
+    def __init__(self, answers: Answers, layout: Layout, last: "Annotators | None") -> None:
+        self.timeline = timeline = Timeline(answers)
+        self.levels = level_mixes(answers.n_classes)
+        in_layout = np.empty(len(answers), np.int64)
+        in_layout[layout.row] = np.arange(len(answers))
+        self._in_layout = in_layout[timeline.row]
+        self._label = answers.label[timeline.row]
+        at_random = answers.at_random
+        self._routed = np.flatnonzero(False if at_random is None else ~at_random[timeline.row])
+
+        self.population: Floats = USUAL if last is None else last.population
+        # The share of their attention that annotators keep on an item that was routed to them.
+        self.kept: float = 1.0 if last is None else last.kept
+        self.hazard = np.full(answers.n_annotators, USUAL_HAZARD)
+        self.guess = np.full((answers.n_annotators, answers.n_classes), 1 / answers.n_classes)
+        # (ways, answers): the annotator's skill at that moment, judged without that answer.
+        self.mix = np.repeat(self.typical[:, None], len(answers), axis=1)
+        if last is not None:
+            self._carry_over(last)
+        self._guessed = self.guess[timeline.who, self._label].astype(np.float32)
+        # (levels, runs)
+        self.belief = np.repeat(self.population[:, None], len(timeline.size), axis=1)
+
+    @property
+    def typical(self) -> Floats:
+        return np.asarray(self.levels @ self.population, np.float32)
+
+    def _carry_over(self, last: "Annotators") -> None:
+        n = len(last.hazard)
+        self.hazard[:n], self.guess[:n] = last.hazard, last.guess
+        had = np.pad(last.timeline.count, (0, len(self.hazard) - n))
+        known = np.flatnonzero(had[self.timeline.who])
+        who = self.timeline.who[known]
+        nearest = np.minimum(self.timeline.before[known], had[who] - 1)
+        self.mix[:, known] = last.mix[:, (np.cumsum(had) - had)[who] + nearest]
+
+    def weights(self) -> tuple[Floats, Floats, Floats]:
+        """In layout order, each answer's weight on attending and its probability otherwise; and
+        each annotator's mean mix, of shape (ways, annotators)."""
+        mix = self.mix
+        if len(self._routed):
+            mix = mix.copy()
+            lost = (1 - self.kept) * np.maximum(mix[ATTENDS, self._routed], 0)
+            mix[ATTENDS, self._routed] -= lost
+            mix[GUESSES, self._routed] += lost
+        attends, rest = np.empty((2, mix.shape[1]), np.float32)
+        attends[self._in_layout] = mix[ATTENDS]
+        rest[self._in_layout] = mix[GUESSES] * self._guessed + mix[FLAT]
+        return attends, rest, self.timeline.mean(mix, self.typical)
+
+    def overall(self) -> Floats:
+        """P(level) over each annotator's answers, of shape (annotators + a newcomer, levels)."""
+        timeline = self.timeline
+        share = timeline.size / timeline.count[timeline.annotator]
+        shape = (len(timeline.count) + 1, len(share))
+        levels: Floats = (
+            links(timeline.annotator, np.arange(len(share)), shape, share) @ self.belief.T
+        )
+        levels[np.append(timeline.count, 0) == 0] = self.population
+        return levels
+
+    def now(self) -> Floats:
+        """Likewise at their next answer, which only the past can inform."""
+        timeline = self.timeline
+        seen = np.flatnonzero(timeline.count)
+        levels = np.tile(self.population, (len(timeline.count) + 1, 1))
+        change = chances(self.hazard[seen], timeline.idle)
+        levels[seen] = Chain(self.population).advance(self.belief[:, timeline.latest], *change).T
+        return levels
+
+    def update(self, support: Floats) -> None:
+        """`support` is `Items.support`."""
+        # Each answer's probability under each way to answer.
+        ways = np.stack([support[self._in_layout], self._guessed, np.ones_like(support)])
+        if len(self._routed):
+            self._allow_for_routing(ways)
+        self._infer_levels(ways)
+        self._learn_guesses(self.mix[GUESSES] * self._guessed / (ways * self.mix).sum(axis=0))
+
+    def _allow_for_routing(self, ways: Floats) -> None:
+        """Routed items are the doubtful ones. What everyone loses on them is not anyone's drift,
+        so skill keeps the scale of the answers that were assigned at random."""
+        routed, mix = ways[:, self._routed], self.mix[:, self._routed]
+        edge = routed[ATTENDS] - routed[GUESSES]
+        gain = mix[ATTENDS] * edge
+        score = gain / ((mix * routed).sum(axis=0) - (1 - self.kept) * gain)
+        step = (score.sum() + ROUTING_PRIOR * (1 - self.kept)) / (score @ score + ROUTING_PRIOR)
+        self.kept = float(np.clip(self.kept + step, 0.5, 1))
+        ways[ATTENDS, self._routed] -= (1 - self.kept) * edge
+
+    def _infer_levels(self, ways: Floats) -> None:
+        timeline, chunks = self.timeline, self.timeline.chunks()
+        fit = np.empty((len(USUAL), len(timeline.size)), np.float32)
+        for runs, answers in chunks:
+            logs = np.log(self.levels.T @ ways[:, answers])
+            logs = np.add.reduceat(logs, timeline.start[runs] - answers.start, axis=1)
+            fit[:, runs] = np.exp(np.maximum(logs - logs.max(axis=0), -30))
+        self.belief, jumps = Chain(self.population).smooth(timeline, fit, self.hazard)
+        self.hazard = hazards(jumps, timeline)
+        each_annotator_once = (1 / timeline.n_runs[timeline.annotator]).astype(np.float32)
+        self.population = normalize(self.belief @ each_annotator_once + USUAL_ANNOTATORS * USUAL)
+        for runs, answers in chunks:
+            # Dividing an answer's own likelihood out keeps it from vouching for itself.
+            others = np.repeat(self.belief[:, runs], timeline.size[runs], axis=1)
+            others /= self.levels.T @ ways[:, answers]
+            self.mix[:, answers] = self.levels @ others / others.sum(axis=0)
+
+    def _learn_guesses(self, was_guess: Floats) -> None:
+        who, n_classes = self.timeline.who, self.guess.shape[1]
+        counts = tally(who, self._label, (len(self.guess), n_classes), was_guess)
+        counts += EVEN_GUESSES / n_classes
+        total = counts.sum(axis=1)
+        self.guess = counts / total[:, None]
+        others = counts.ravel()[who * n_classes + self._label] - was_guess
+        self._guessed = (others / (total[who] - was_guess)).astype(np.float32)

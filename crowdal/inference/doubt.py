@@ -1,0 +1,81 @@
+"""The doubt that remains when the answers are in: shared errors, and ambiguous items.
+
+Agreement cannot reveal an error that everyone shares, and a minority of attentive annotators is
+right more often than independence implies. So each rival class keeps some odds against the
+likeliest one. This lowers confidence and never changes which class is likeliest.
+"""
+
+import numpy as np
+
+from crowdal.arrays import Bools, Floats, Ints
+from crowdal.inference.fitting import Fitting
+from crowdal.inference.numerics import normalize, row_maxima, row_sums, sum_by, tally
+
+# A rival's odds per unit of its votes over the leader's: where annotators are seen to err
+# together and on the same class, and where they are not.
+DISSENT_IF_DEPENDENT, DISSENT_OTHERWISE = 0.4, 0.05
+# The least odds against any label; and their most where errors look independent.
+LEAST_SHARED, MOST_SHARED_OTHERWISE = 0.005, 0.008
+HIGHEST_ODDS = 0.9
+
+FEWEST_TO_BE_AMBIGUOUS = 5
+# Prior odds that an item lies between two classes, and that nobody can tell its class at all.
+BETWEEN_TWO, UNTELLABLE = 0.05, 0.01
+
+
+def with_doubt(posterior: Floats, fit: Fitting, accuracy: Floats, ambiguous: Bools) -> Floats:
+    """`posterior` and `ambiguous` are by slot, and `accuracy` by annotator."""
+    layout = fit.layout
+    heed = np.maximum(fit.attends, 0) * fit.items.weight
+    votes = tally(layout.slot, layout.label, layout.shape, heed)
+    # Two of the best annotators erring together stands in for the errors that all would share.
+    shared = LEAST_SHARED + (1 - best_accuracy(accuracy, fit.annotators.timeline.count)) ** 2
+    if fit.crowd.has_hard_items:
+        dissent = max(DISSENT_IF_DEPENDENT * coincidence(fit, posterior), DISSENT_OTHERWISE)
+    else:
+        dissent, shared = DISSENT_OTHERWISE, min(shared, MOST_SHARED_OTHERWISE)
+    votes *= (np.where(ambiguous, 1, dissent) / (row_maxima(votes) + 1e-9))[:, None]
+    kept = np.minimum(votes + shared / max(layout.n_classes - 1, 1), HIGHEST_ODDS)
+    odds = posterior / row_maxima(posterior)[:, None]
+    return normalize(odds + (1 - odds) * kept)
+
+
+def best_accuracy(accuracy: Floats, answers: Ints) -> float:
+    """That behind the best tenth of the answers."""
+    if not answers.any():
+        return 1.0
+    return float(np.quantile(accuracy, 0.9, weights=answers, method="inverted_cdf"))
+
+
+def coincidence(fit: Fitting, posterior: Floats) -> float:
+    """How often two wrong answers on one item name the same class."""
+    layout = fit.layout
+    votes = tally(layout.slot, layout.label, layout.shape)
+    wrong = layout.overlap[:, None] - votes
+    same = ((1 - posterior) * votes * (votes - 1)).sum()
+    return float((same + 1) / (row_sums(posterior * wrong * (wrong - 1)).sum() + 1))
+
+
+def find_ambiguous(posterior: Floats, fit: Fitting) -> Bools:
+    """By slot: are the answers too split for annotators this good to be looking at one class?"""
+    layout, k = fit.layout, fit.layout.n_classes
+    ambiguous = np.zeros(len(posterior), bool)
+    asked = np.searchsorted(layout.overlap, FEWEST_TO_BE_AMBIGUOUS)
+    if k < 2 or asked == len(posterior):
+        return ambiguous
+    # Slots and answers are both sorted by overlap.
+    answers = slice(layout.overlap[:asked].sum(), None)
+    slot, label = layout.slot[answers] - asked, layout.label[answers]
+    attends, rest, weight = fit.attends[answers], fit.rest[answers], fit.items.weight[answers]
+
+    def log_fit(looks: Floats) -> Floats:
+        return sum_by(slot, weight * np.log(attends * looks + rest))
+
+    clear = fit.crowd.patterns[0].astype(np.float32)
+    leaders = np.argpartition(posterior[asked:], -2, axis=1)[:, -2:].T
+    one, other = (clear[leader[slot], label] for leader in leaders)
+    single = np.logaddexp(log_fit(one), log_fit(other))
+    between = log_fit((one + other) / 2) + np.log(BETWEEN_TWO * 2 / (k - 1))
+    untellable = log_fit(clear.mean(axis=0)[label]) + np.log(UNTELLABLE * k)
+    ambiguous[asked:] = np.logaddexp(between, untellable) > single
+    return ambiguous

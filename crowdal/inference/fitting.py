@@ -1,0 +1,82 @@
+"""One fit of the default model: messages passed between items and annotators until they settle."""
+
+import numpy as np
+
+from crowdal.arrays import Floats, Ints
+from crowdal.inference.annotators import Annotators
+from crowdal.inference.answers import Answers
+from crowdal.inference.crowd import Crowd, CrowdLearner
+from crowdal.inference.dependence import answers_are_dependent
+from crowdal.inference.groups import Witnesses
+from crowdal.inference.habits import HabitLearner, Habits
+from crowdal.inference.items import Items
+from crowdal.inference.layout import Layout
+from crowdal.inference.levels import ATTENDS, FLAT, GUESSES
+
+# A fit has settled when the average item's belief moves less than this in a pass.
+TOLERANCE = 0.002
+MOST_PASSES, MOST_WARM_PASSES = 20, 3
+# Large fits make fewer passes: as many as read this many answers, but at least this many.
+ANSWERS_READ, FEWEST_PASSES = 5_000_000, 6
+
+
+class Fitting:
+    def __init__(
+        self,
+        answers: Answers,
+        prior: Floats | None,
+        known: Ints | None,
+        groups: Ints | None,
+        last: "Fitting | None",
+    ) -> None:
+        self.layout = layout = Layout(answers)
+        grouped = groups is not None and (groups >= 0).any()
+        witnesses = Witnesses(layout, groups) if groups is not None and grouped else None
+        self.items = Items(layout, prior, known, witnesses)
+        before = None if last is None else last.annotators
+        self.annotators: Annotators = Annotators(answers, layout, before)
+        self.crowd: Crowd = Crowd.usual(answers.n_classes, 1) if last is None else last.crowd
+        self.habits: Habits | None = None
+        self._crowd_learner = CrowdLearner(layout)
+        self._habit_learner = HabitLearner(layout, self.annotators.timeline.count)
+        self.passes, self.settled = 0, False
+        if last is None:
+            self._start_cold()
+        else:
+            self.items.resume(last.items)
+            self._settle(MOST_WARM_PASSES)
+
+    def _start_cold(self) -> None:
+        """Take the simplest account that the answers allow: hard items only if they show."""
+        most = np.clip(ANSWERS_READ // (len(self.layout.slot) + 1), FEWEST_PASSES, MOST_PASSES)
+        self.attends, self.rest, _ = self.annotators.weights()
+        self._exchange_messages()
+        self._settle(most)
+        if answers_are_dependent(self.layout, self.items.belief, self.items.leading):
+            self.items.split_by_dispute(self.attends)
+            self.crowd = Crowd.usual(self.layout.n_classes, 2)
+            self._settle(most)
+
+    def _settle(self, most_passes: int) -> None:
+        for done in range(most_passes):
+            self._learn_parameters()
+            # The first pass only spreads the news that the annotators have yet to hear.
+            self.settled = self._exchange_messages() < TOLERANCE and done > 0
+            if self.settled:
+                break
+
+    def _learn_parameters(self) -> None:
+        self.attends, self.rest, mix = self.annotators.weights()
+        rest = mix[GUESSES, :, None] * self.annotators.guess + mix[FLAT, :, None]
+        belief = self.items.belief
+        self.crowd = self._crowd_learner.update(self.crowd, belief, mix[ATTENDS], rest)
+        self.habits = self._habit_learner.update(self.crowd, belief, mix[ATTENDS], rest)
+        if self.items.witnesses is not None:
+            knows = self.attends * np.trace(self.crowd.perceived) / self.layout.n_classes
+            self.items.witnesses.learn(knows + (1 - self.attends) / self.layout.n_classes)
+
+    def _exchange_messages(self) -> float:
+        moved = self.items.update(self.crowd, self.attends, self.rest, self.habits)
+        self.annotators.update(self.items.support)
+        self.passes += 1
+        return moved
