@@ -45,6 +45,8 @@ class Calibration:
         self._terms = terms - terms.mean(axis=1, keepdims=True)
         self._evidence = np.ascontiguousarray(evidence.T) + _IMPOSSIBLE
         self._given = 0.0 if given is None else np.log(given[items].T + _IMPOSSIBLE)
+        # Until answers say otherwise, scores count a little alone and not at all beside a witness.
+        self._first_weight = float(given is None)
         self._weights, self._offsets, self._loss = self._minimize(self._terms)
         return self
 
@@ -70,7 +72,9 @@ class Calibration:
         # With many classes an offset rests on few answers, the item's own among them.
         offset_spread = np.full(n_classes, 2 / np.sqrt(n_classes))
         spread = np.r_[1.0, np.full(n_terms - 1, _WEIGHT_SPREAD), offset_spread]
-        expected = np.r_[0.5, np.ones(n_terms - 1), np.zeros(n_classes)] / spread
+        expected = (
+            np.r_[0.5, np.full(n_terms - 1, self._first_weight), np.zeros(n_classes)] / spread
+        )
 
         def loss_and_gradient(standard: Floats) -> tuple[float, Floats]:
             weights, offsets = np.split(standard * spread, [n_terms])

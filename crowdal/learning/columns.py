@@ -9,7 +9,7 @@ import pandas as pd
 from crowdal.arrays import Floats
 
 _CELLS_INSPECTED = 5000
-_MOST_CATEGORIES = 50
+MOST_CATEGORIES = 50
 _MOST_WORDS_IN_CATEGORY = 3
 _GAP_MARKS = frozenset({"", "na", "n/a", "nan", "null", "none", "?", "-"})
 
@@ -36,7 +36,7 @@ def what_column_holds(cells: Sequence[str | bytes], rng: np.random.Generator) ->
     # A stray word among numbers is a gap, not a reason to read the column as prose.
     if values and np.isfinite(to_numbers(values)).mean() >= 0.9:
         return Holds.NUMBERS
-    repeats = len(distinct) <= min(_MOST_CATEGORIES, len(texts) / 2)
+    repeats = len(distinct) <= min(MOST_CATEGORIES, len(texts) / 2)
     short = all(len(text.split()) <= _MOST_WORDS_IN_CATEGORY for text in distinct)
     return Holds.CATEGORIES if repeats and short else Holds.TEXT
 

@@ -15,7 +15,6 @@ from crowdal.learning.table import CategoryEncoder, NumberEncoder
 from crowdal.learning.text import TextEncoder, join_texts
 from crowdal.learning.view import View
 
-_ROWS_SAMPLED = 5000
 _SHARPNESS = 3
 
 
@@ -39,10 +38,7 @@ class Encoder:
         self._geometry: Geometry | None = None
         if not self._placers:
             return self._text_views(content)
-        sample = _sample(content, rng)
-        for placer in self._placers:
-            placer.fit(sample)
-        points = self._points(content)
+        points = np.hstack([placer.fit_transform(content) for placer in self._placers])
         if not np.ptp(points, axis=0).any():
             return self._text_views(content)
         self._geometry = Geometry().fit(points, rng)
@@ -52,8 +48,10 @@ class Encoder:
         for name in self._names:
             if name not in content:
                 raise InputError(f"The model reads a column called {name!r}; add it to the rows.")
-        placed = self._geometry.transform(self._points(content)) if self._geometry else []
-        return self._text_views(content) + placed
+        if self._geometry is None:
+            return self._text_views(content)
+        points = np.hstack([placer.transform(content) for placer in self._placers])
+        return self._text_views(content) + self._geometry.transform(points)
 
     def _text_views(self, content: Content) -> list[View]:
         views = [
@@ -61,9 +59,6 @@ class Encoder:
             for name, encoder in self._texts.items()
         ]
         return [join_texts(views)] if views else []
-
-    def _points(self, content: Content) -> Floats:
-        return np.hstack([placer.transform(content) for placer in self._placers])
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,9 +93,3 @@ def featurize(content: Content, seed: int = 0) -> Features | None:
     encoder = Encoder()
     views = encoder.fit_transform(content, seed)
     return Features(views, encoder) if views else None
-
-
-def _sample(content: Content, rng: np.random.Generator) -> Content:
-    n_items = len(next(iter(content.values())))
-    rows = rng.permutation(n_items)[:_ROWS_SAMPLED].tolist()
-    return {name: [cells[row] for row in rows] for name, cells in content.items()}

@@ -16,7 +16,9 @@ _CELLS = 50_000_000
 _POINTS_AT_ONCE = 5000
 _NEIGHBOURS = 7
 _GRAPH_WIDTH = 300
-P = dict(gamma=1.0, rn=0.1, gn=0.1, eps=0.02, p=1.0, k=7, gw=300, sharp=1.0)
+_SMOOTH_NOISE, _GRAPH_NOISE = 0.15, 0.3
+# How fast a label fades along the graph; the smaller, the further it spreads.
+_FADING = 0.02
 
 
 class Geometry:
@@ -29,10 +31,12 @@ class Geometry:
     def fit(self, points: Floats, rng: np.random.Generator) -> Self:
         count = int(np.clip(_CELLS // len(points), *_LANDMARKS))
         self._centre = points.mean(axis=0)
-        self._landmarks = np.unique(points[rng.permutation(len(points))[:count]], axis=0)
-        self._landmarks -= self._centre
+        drawn = rng.permutation(len(points))[:count]
+        # Where nearly all points are the same, a sample could hold just one.
+        different = (points != points[drawn[0]]).any(axis=1).argmax()
+        self._landmarks = np.unique(points[[*drawn, different]], axis=0) - self._centre
         distances = euclidean_distances(self._landmarks, squared=True)
-        self._gamma = P["gamma"] / float(distances.mean())
+        self._gamma = 0.5 / float(distances.mean())
         self._whitening = _whitening(np.exp(-self._gamma * distances))
         self._graph_basis = _graph_basis(_links(distances))
         return self
@@ -47,8 +51,8 @@ class Geometry:
             links.append(_links(distances))
         identity = sparse.eye_array(smooth.shape[1], dtype=np.float32, format="csr")
         return [
-            View(smooth, identity, P["rn"]),
-            View(sparse.vstack(links, format="csr"), self._graph_basis, P["gn"]),
+            View(smooth, identity, _SMOOTH_NOISE),
+            View(sparse.vstack(links, format="csr"), self._graph_basis, _GRAPH_NOISE),
         ]
 
 
@@ -61,10 +65,10 @@ def _whitening(kernel: Floats) -> Floats:
 
 def _links(distances: Floats) -> Any:
     """Each point's weights on its nearest landmarks; they sum to one."""
-    count = min(P["k"] + 1, distances.shape[1])
+    count = min(_NEIGHBOURS + 1, distances.shape[1])
     nearest = np.argpartition(distances, count - 1, axis=1)[:, :count]
     near = np.take_along_axis(distances, nearest, axis=1)
-    weights = np.exp(-P["sharp"] * near / near.mean(axis=1, keepdims=True).clip(min=1e-12))
+    weights = np.exp(-near / near.mean(axis=1, keepdims=True).clip(min=1e-12))
     weights /= weights.sum(axis=1, keepdims=True)
     starts = np.arange(len(distances) + 1) * count
     return sparse.csr_array((weights.ravel(), nearest.ravel(), starts), shape=distances.shape)
@@ -75,7 +79,7 @@ def _graph_basis(links: Any) -> Floats:
     adjacency = (links + links.T).toarray()
     scale = 1 / np.sqrt(adjacency.sum(axis=1))
     smoothness, modes = linalg.eigh(adjacency * scale * scale[:, None], driver="evd")
-    roughness = (1 - smoothness[::-1][: P["gw"]]).clip(min=0)
-    basis = modes[:, ::-1][:, : P["gw"]] * scale[:, None] / (P["eps"] + roughness) ** (P["p"] / 2)
+    roughness = (1 - smoothness[::-1][:_GRAPH_WIDTH]).clip(min=0)
+    basis = modes[:, ::-1][:, :_GRAPH_WIDTH] * scale[:, None] / np.sqrt(_FADING + roughness)
     length = np.sqrt(np.square(links @ basis).sum(axis=1).mean())
     return np.ascontiguousarray(basis / length, np.float32)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from io import BytesIO
-from typing import Self
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -26,7 +25,7 @@ class ImageEncoder:
     def __init__(self, name: str) -> None:
         self._name = name
 
-    def fit(self, content: Content) -> Self:
+    def fit_transform(self, content: Content) -> Floats:
         described = _describe_all(content[self._name])
         readable = described[~np.isnan(described[:, 0])]
         if not len(readable):
@@ -34,11 +33,13 @@ class ImageEncoder:
         self._mean = readable.mean(axis=0)
         variances = np.add.reduceat(readable.var(axis=0), np.cumsum([0, *_WIDTHS[:-1]]))
         self._scale = np.repeat(np.sqrt(_VARIANCE / variances.clip(min=1e-6)), _WIDTHS)
-        return self
+        return self._scaled(described)
 
     def transform(self, content: Content) -> Floats:
-        centred = np.nan_to_num(_describe_all(content[self._name]) - self._mean)
-        return np.asarray(centred * self._scale, np.float32)
+        return self._scaled(_describe_all(content[self._name]))
+
+    def _scaled(self, described: Floats) -> Floats:
+        return np.asarray(np.nan_to_num(described - self._mean) * self._scale, np.float32)
 
 
 def _describe_all(cells: Sequence[str | bytes]) -> Floats:

@@ -1,7 +1,6 @@
 """Numeric and categorical columns as points whose distances mean something."""
 
 from collections.abc import Sequence
-from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, RobustScaler, StandardScaler
 
 from crowdal.arrays import Content, Floats
-from crowdal.learning.columns import to_numbers
+from crowdal.learning.columns import MOST_CATEGORIES, to_numbers
 
 _FEWEST_PIXELS = 16
 # Keeps sums of squares finite in single precision.
@@ -23,27 +22,27 @@ class NumberEncoder:
     def __init__(self, names: Sequence[str]) -> None:
         self._names = names
 
-    def fit(self, content: Content) -> Self:
+    def fit_transform(self, content: Content) -> Floats:
         numbers = self._read(content)
         self._gappy = np.isnan(numbers).any(axis=0)
-        self._scaler = make_pipeline(SimpleImputer(strategy="median", keep_empty_features=True))
-        filled = self._scaler.fit_transform(numbers)
-        if not _share_a_scale(filled):
-            self._scaler = make_pipeline(
-                self._scaler,
-                RobustScaler(quantile_range=(5, 95)),
-                # Keeps one outlier from squeezing the rest of its column into a point.
-                FunctionTransformer(np.arcsinh),
-                StandardScaler(),
-            )
-            filled = self._scaler.fit_transform(numbers)
-        self._unit = float(np.sqrt(filled.var(axis=0).mean())) or 1.0
-        return self
+        steps = [SimpleImputer(strategy="median", keep_empty_features=True)]
+        if _share_a_scale(np.nan_to_num(numbers)):
+            steps += [StandardScaler(with_std=False)]
+        else:
+            # arcsinh keeps one outlier from squeezing the rest of its column into a point.
+            robust = RobustScaler(quantile_range=(5, 95))
+            steps += [robust, FunctionTransformer(np.arcsinh), StandardScaler()]
+        self._scaler = make_pipeline(*steps)
+        scaled = self._scaler.fit_transform(numbers)
+        self._unit = float(np.sqrt(scaled.var(axis=0).mean())) or 1.0
+        return self._points(numbers, scaled)
 
     def transform(self, content: Content) -> Floats:
         numbers = self._read(content)
-        scaled = self._scaler.transform(numbers) / self._unit
-        return np.hstack([scaled, np.isnan(numbers[:, self._gappy])], dtype=np.float32)
+        return self._points(numbers, self._scaler.transform(numbers))
+
+    def _points(self, numbers: Floats, scaled: Floats) -> Floats:
+        return np.hstack([scaled / self._unit, np.isnan(numbers[:, self._gappy])], dtype=np.float32)
 
     def _read(self, content: Content) -> Floats:
         columns = [to_numbers(content[name]) for name in self._names]
@@ -56,9 +55,10 @@ class CategoryEncoder:
     def __init__(self, name: str) -> None:
         self._name = name
 
-    def fit(self, content: Content) -> Self:
-        self._values = pd.Series(content[self._name], dtype=object).value_counts().index[:64]
-        return self
+    def fit_transform(self, content: Content) -> Floats:
+        counts = pd.Series(content[self._name], dtype=object).value_counts()
+        self._values = counts.index[: MOST_CATEGORIES + 1]
+        return self.transform(content)
 
     def transform(self, content: Content) -> Floats:
         codes = self._values.get_indexer(pd.Index(content[self._name], dtype=object))

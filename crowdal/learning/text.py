@@ -58,14 +58,14 @@ class TextEncoder:
             counts = self._counter.transform(texts[batch])[:, self._used]
             lengths = row_norms(counts @ self._basis)
             parts.append(sparse.diags_array(1 / lengths, dtype=np.float32) @ counts)
-        return View(sparse.csr_array(sparse.vstack(parts)), self._basis, _NOISE)
+        return View(sparse.csr_array(sparse.vstack(parts)), self._basis, _NOISE, is_text=True)
 
 
 def join_texts(views: Sequence[View]) -> View:
     """Several text columns as one view, in which each keeps its own words."""
     rows = sparse.hstack([view.rows for view in views], format="csr")
     basis = sparse.block_diag([view.basis for view in views], "csr")
-    return View(rows * len(views) ** -0.5, basis, _NOISE)
+    return View(rows * len(views) ** -0.5, basis, _NOISE, is_text=True)
 
 
 def _terms(text: str) -> list[str]:

@@ -27,6 +27,8 @@ class View:
     basis: Any
     # The ridge penalty that suits a certain label.
     noise: float
+    # Whether `rows` is sparse, with a column per term and at least one term per item.
+    is_text: bool = False
 
     def __len__(self) -> int:
         return int(self.rows.shape[0])

@@ -25,7 +25,6 @@ def find_main_teacher(
         return None
     theirs = source[answers.annotator] == taught.argmax()
     return MainTeacher(
-        items=np.unique(answers.item[theirs]),
         accuracy=float(skills.accuracy[answers.annotator[theirs]].mean()),
         evidence=_one_witness(answers, theirs, skills),
         others_evidence=with_known(_many_witnesses(answers, ~theirs, skills), known),

@@ -83,11 +83,16 @@ class SingleChoiceFitter:
         if self._classifier is None or self._classifier.features is not features:
             self._classifier = ContentClassifier(features, answers.n_classes, self._seed)
             rounds = 2
-        self._crowd.fit(answers, prior=self._classifier.prior(), known=known, groups=groups)
+        prior = self._classifier.prior_
+        self._crowd.fit(answers, prior=prior, known=known, groups=groups)
         for _ in range(rounds):
             teacher = find_main_teacher(answers, self._crowd.skills_, known, groups)
             self._classifier.fit(with_known(self._crowd.evidence_, known), teacher)
-            self._crowd.fit(answers, prior=self._classifier.prior(), known=known, groups=groups)
+            if prior is None and self._classifier.prior_ is None:
+                # Content that has not helped leaves the fit exactly as it would be without it.
+                return
+            prior = self._classifier.prior_
+            self._crowd.fit(answers, prior=prior, known=known, groups=groups)
 
     def _decide(self, probabilities: Floats, known: Ints) -> Ints:
         """The class with the least expected cost; a known class stands whatever the costs."""
