@@ -22,14 +22,20 @@ OUTBID = NoTask(
 # Relabels give way once the money left is within this factor of what first answers still need.
 TIGHT = 1.05
 CHECK_DRAWS = 1
-PROBATION_DRAWS = 64
+TRIAL_DRAWS = 64
+# Within one plan, an annotator's best task seldom gains more than this factor in value.
+MOST_GAIN = 1.5
 
 
 @dataclass(frozen=True, slots=True)
 class Offer:
-    pick: Pick
+    item: int
+    reason: str
     # Value per cost.
     rate: float
+
+    def pick(self) -> Pick:
+        return Pick(plain_question(self.item), self.reason, at_random=self.reason == "check")
 
 
 class Adaptive:
@@ -46,33 +52,40 @@ class Adaptive:
         self.shortlist = Shortlist(self.arrays, pool, self._priority, seed)
         self._draws = Draws(state, self.arrays)
         self._market = Market(state.crew, self.arrays["deliveries"])
+        # Each annotator's latest offer, which saves working its rate out again.
+        self._offers: dict[int, Offer] = {}
 
     def notice(self, event: Event) -> None:
-        """Called before the state takes the event in."""
-        state, (item,) = self._state, event.question.items
+        state, annotator, (item,) = self._state, event.annotator, event.question.items
         if event.kind is Happening.LEASED:
-            worth.note_check(state, event.annotator, item)
+            worth.note_check(state, annotator, item)
         elif event.kind is Happening.ANSWERED and state.policy.turn_away:
-            rate = worth.rate(state, event.annotator, item, own_task=True)
-            self._market.deliver(event.annotator, event.time, rate)
+            offer = self._offers.pop(annotator, None)
+            if offer is None or offer.item != item:
+                offer = Offer(item, "", worth.rate(state, annotator, item, own_task=True))
+            self._market.deliver(annotator, event.time, offer.rate)
 
     def pick(self, arrival: Arrival) -> Pick | NoTask | None:
-        annotator = arrival.annotator
+        annotator, state = arrival.annotator, self._state
+        last = self._offers.get(annotator)
+        if last is not None and self._must_wait(arrival, last, MOST_GAIN):
+            return OUTBID
         items = self._candidates(annotator, arrival.answerable)
         if not len(items):
             self._market.withdraw(annotator)
             return None
-        if self._state.crew[annotator].pause:
-            return self._probation(arrival)
+        profile = state.crew[annotator]
+        if profile.pause:
+            due = probation_due(profile, state.crew.n_paused, state.turn, arrival.now)
+            return (due and self._trial(arrival, "probation")) or NoTask("paused", profile.pause)
+        if profile.on_trial and (trial := self._trial(arrival, "check")):
+            return trial
         if pilot := self._draws.next_unasked("pilot", arrival):
             return pilot
-        if self._money_is_tight(arrival) and (owed := worth.owed(self._state, items)).any():
-            return self._best(annotator, items[owed], items[:0]).pick
-        offer = self._best(annotator, items, self._draws.checks(arrival, CHECK_DRAWS))
-        may_wait = self._state.policy.turn_away
-        if may_wait and self._market.outbids(arrival, offer.rate):
+        self._offers[annotator] = offer = self._offer(arrival, items)
+        if self._must_wait(arrival, offer):
             return OUTBID
-        return self._draws.next_unasked("audit", arrival) or offer.pick
+        return self._draws.next_unasked("audit", arrival) or offer.pick()
 
     def has_work(self, annotator: int) -> bool:
         return len(self._candidates(annotator, None)) > 0
@@ -80,37 +93,45 @@ class Adaptive:
     def _priority(self, items: Ints) -> Floats:
         return worth.priority(self._state, items)
 
+    def _must_wait(self, arrival: Arrival, offer: Offer, slack: float = 1.0) -> bool:
+        if not self._state.policy.turn_away:
+            return False
+        untouched = None if offer.reason == "new" else self._state.pool.n_untouched
+        return self._market.outbids(arrival, slack * offer.rate, untouched)
+
     def _candidates(self, annotator: int, answerable: Ints | None) -> Ints:
-        state = self._state
         items = self.shortlist.candidates(annotator, answerable)
-        if state.mistake_price is None or state.crew[annotator].pause:
+        if self._state.mistake_price is None or self._state.crew[annotator].pause:
             return items
-        value = worth.label_value(state, annotator, items) + worth.check_value(
-            state, annotator, items
-        )
-        charge = state.crew[annotator].charge(state.pool.effort[items])
-        required = (state.pool.filled(items) == 0) & state.policy.ask_every_item
-        return items[(value * state.mistake_price >= charge) | required]
+        return items[worth.worth_the_price(self._state, annotator, items)]
+
+    def _offer(self, arrival: Arrival, items: Ints) -> Offer:
+        state, annotator = self._state, arrival.annotator
+        if state.policy.turn_away and self._market.is_undercut(arrival, state.pool.n_untouched):
+            # First answers are left to whoever gives them for next to nothing.
+            answered = items[state.pool.answers[items] > 0]
+            items = answered if len(answered) else items
+        elif self._money_is_tight(arrival) and (owed := worth.owed(state, items)).any():
+            return self._best(annotator, items[owed], checks=items[:0])
+        return self._best(annotator, items, self._draws.checks(arrival, CHECK_DRAWS))
 
     def _best(self, annotator: int, items: Ints, checks: Ints) -> Offer:
-        candidates = np.append(items, checks)
+        candidates = np.concatenate([items, checks], dtype=np.intp)
         rates = worth.rates(self._state, annotator, candidates)
         best = int(rates.argmax())
         item, is_check = int(candidates[best]), best >= len(items)
         reason = "check" if is_check else "relabel" if self._state.pool.answers[item] else "new"
-        return Offer(Pick(plain_question(item), reason, at_random=is_check), float(rates[best]))
+        return Offer(item, reason, float(rates[best]))
 
     def _money_is_tight(self, arrival: Arrival) -> bool:
         state = self._state
         price = state.outlook.cost_per_answer or state.crew[arrival.annotator].charge()
         return bool(arrival.money_left < TIGHT * price * state.pool.n_untouched + price)
 
-    def _probation(self, arrival: Arrival) -> Pick | NoTask:
-        state = self._state
-        profile = state.crew[arrival.annotator]
-        if probation_due(profile, state.crew.n_paused, state.turn, arrival.now):
-            checks = self._draws.checks(arrival, PROBATION_DRAWS)
-            if len(checks):
-                item = int(checks[state.beliefs.certainty(checks).argmax()])
-                return Pick(plain_question(item), "probation")
-        return NoTask("paused", profile.pause)
+    def _trial(self, arrival: Arrival, reason: str) -> Pick | None:
+        """A task whose right answer is as good as known."""
+        checks = self._draws.checks(arrival, TRIAL_DRAWS)
+        if not len(checks):
+            return None
+        item = int(checks[self._state.beliefs.certainty(checks).argmax()])
+        return Pick(plain_question(item), reason)

@@ -12,6 +12,11 @@ from crowdal.engine.snapshot import Member
 HOUR = 3600
 # An unpaid answer costs its author's time: beside paid ones, this share of the lowest price.
 UNPAID_SHARE = 0.1
+# The assumed chance, per answer, that an annotator stops paying attention.
+COLLAPSE_RATE = 0.003
+# Even the best slip, so no one answer counts for more than this.
+MOST_SURPRISE = 6.0
+MOST_SUSPICION = 1e4
 
 
 @dataclass(slots=True)
@@ -31,6 +36,11 @@ class Profile:
     standing_error: float = 0.0
     # Of their accuracy now. Zero where no answer could reveal it.
     variance: float = 0.0
+    # The Shiryaev-Roberts statistic for their having lately turned to guessing. It grows by one
+    # with each answer that nothing vouches for, falls with agreement and leaps with surprise.
+    suspicion: float = 0.0
+    # Looks useless, but not yet surely enough to be paused.
+    on_trial: bool = False
     # Why they are paused; empty if they are not.
     pause: str = ""
     # Their latest answer's time and its place among all answers.
@@ -42,6 +52,14 @@ class Profile:
     @property
     def fills_slots(self) -> bool:
         return not (self.pause or self.suspended)
+
+    @property
+    def collapse_chance(self) -> float:
+        odds = COLLAPSE_RATE * self.suspicion
+        return odds / (1 + odds)
+
+    def weigh_answer(self, surprise: float) -> None:
+        self.suspicion = min((self.suspicion + 1) * min(surprise, MOST_SURPRISE), MOST_SUSPICION)
 
     def take_terms(self, member: Member) -> None:
         self.price, self.suspended = member.price, member.suspended
@@ -64,6 +82,8 @@ class Crew:
         self.n_paused = int(np.count_nonzero(arrays["pause"]))
         prices = arrays["price"][arrays["price"] > 0]
         self._unpaid = UNPAID_SHARE * float(prices.min()) if len(prices) else 1.0
+        # A lower bound on what any answer costs.
+        self.cheapest = float(arrays["price"].min()) if (arrays["wage"] < 0).all() else 0.0
 
     @classmethod
     def of_one(cls, newcomer: Profile) -> Self:
@@ -85,4 +105,4 @@ class Crew:
     def cost(self, annotator: int, effort: Floats | float = 1.0) -> Any:
         """What an answer is weighed against: its charge, but never nothing."""
         profile = self[annotator]
-        return np.maximum(profile.charge(effort), 1) if profile.price else self._unpaid
+        return profile.charge(effort) + 1e-9 if profile.price else self._unpaid

@@ -7,7 +7,7 @@ from crowdal.arrays import Ints
 from crowdal.engine.snapshot import Member
 from crowdal.questions.question import Question
 
-RETRY_SECONDS = 3.0
+RETRY_SECONDS = 2.0
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,7 +19,7 @@ def with_forecast(state: State, snapshot: Snapshot, skill: Floats) -> Outlook:
     """`skill` runs from 0 for guessing to 1 for never wrong, by annotator."""
     log = snapshot.answers
     who, times = log.annotator[-RECENT:], log.time[-RECENT:]
-    askable = [a for a, m in enumerate(snapshot.members) if not (m.absent or m.suspended)]
+    askable = [a for a, m in enumerate(snapshot.members) if m.askable]
     payees = who[np.isin(who, askable)].tolist() or askable
     if not payees:
         return state.outlook

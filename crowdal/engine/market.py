@@ -4,6 +4,7 @@ Patience is counted in requests, not seconds, so a script and a room of people m
 """
 
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from crowdal.arrays import Floats
@@ -17,8 +18,13 @@ GOOD_ENOUGH, GOOD_ENOUGH_IN_SMALL_TEAM = 0.85, 0.5
 SMALL_TEAM = 3
 # What is left of the going rate after each annotator who falls short of it.
 FADE = 0.99
-# Nobody waits on someone who has not answered for this long.
-WORKING_SECONDS = 60
+# Someone is at work if they answered within a few of the crowd's usual gaps between answers,
+# bounded in seconds.
+WORKING_GAPS, SHORTEST_WINDOW, LONGEST_WINDOW = 8, 30, 600
+# In standard deviations: the benefit of the doubt that the one who asks is given in a small team.
+OPTIMISM = 1.0
+# A price this much lower is a machine's, or a volunteer's.
+BARGAIN = 0.15
 # How often one annotator can be told to wait with no answer from anyone in between. In a large
 # crowd that happens by chance; in a small one it means that the others have gone.
 MOST_WAITS, ANNOTATORS_PER_WAIT = 4, 4
@@ -40,21 +46,27 @@ class Market:
         self._waits: dict[int, int] = {}
         small = crew.n_known <= SMALL_TEAM
         self._good_enough = GOOD_ENOUGH_IN_SMALL_TEAM if small else GOOD_ENOUGH
+        self._optimism = OPTIMISM * min(SMALL_TEAM / max(crew.n_known, 1), 1)
         self._patience = min(max(crew.n_known // ANNOTATORS_PER_WAIT, 1), MOST_WAITS)
 
     def deliver(self, annotator: int, time: float, rate: float) -> None:
         self._deliveries.append(_Delivery(annotator, time, rate))
         self._waits.clear()
 
-    def outbids(self, arrival: Arrival, rate: float) -> bool:
-        """Whether someone whose best task has this rate should wait. If so, the wait is counted."""
+    def outbids(self, arrival: Arrival, rate: float, untouched: int | None) -> bool:
+        """Whether someone whose best task has this rate should wait. If so, the wait is counted.
+
+        For a task that is no first answer, `untouched` counts the items that still await one.
+        """
         waits = self._waits.get(arrival.annotator, 0)
         if waits >= self._patience:
             for delivery in self._deliveries:
                 delivery.rate = min(delivery.rate, rate)
             return False
-        better = (d for d in self._deliveries if self._good_enough * d.rate > rate)
-        if not any(self._is_rival(delivery, arrival) for delivery in better):
+        if not any(
+            self._is_better(rival, arrival) and not self._undercuts(rival, arrival, untouched)
+            for rival in self._working(arrival, above=rate / self._good_enough)
+        ):
             return False
         self._waits[arrival.annotator] = waits + 1
         self.withdraw(arrival.annotator)
@@ -68,16 +80,36 @@ class Market:
             if delivery.annotator == annotator:
                 delivery.rate = 0
 
-    def _is_rival(self, delivery: _Delivery, arrival: Arrival) -> bool:
-        crew, rival = self._crew, delivery.annotator
-        working = arrival.now - delivery.time < WORKING_SECONDS and crew[rival].fills_slots
-        if rival == arrival.annotator or not working:
+    def is_undercut(self, arrival: Arrival, untouched: int) -> bool:
+        """Whether someone at work will give all the first answers for a fraction of the price."""
+        if self._crew.cheapest > BARGAIN * self._crew.cost(arrival.annotator):
             return False
+        return any(self._undercuts(rival, arrival, untouched) for rival in self._working(arrival))
+
+    def _working(self, arrival: Arrival, above: float = 0.0) -> Iterator[int]:
+        """The others who have lately delivered more than this rate."""
+        deliveries = self._deliveries
+        if not deliveries:
+            return
+        gap = (deliveries[-1].time - deliveries[0].time) / len(deliveries)
+        since = arrival.now - min(max(WORKING_GAPS * gap, SHORTEST_WINDOW), LONGEST_WINDOW)
+        for delivery in reversed(deliveries):
+            rival = delivery.annotator
+            lately = delivery.rate > above and delivery.time > since
+            if lately and rival != arrival.annotator and self._crew[rival].fills_slots:
+                yield rival
+
+    def _is_better(self, rival: int, arrival: Arrival) -> bool:
         # Between equals who can answer the same items, a lower rate only means that the best
         # items have gone, and waiting would not bring them back.
+        crew = self._crew
         return arrival.answerable is not None or (
-            self._good_enough * crew.merit(rival) > crew.merit(arrival.annotator, OPTIMISM)
+            self._good_enough * crew.merit(rival) > crew.merit(arrival.annotator, self._optimism)
         )
 
-
-OPTIMISM = 1.0
+    def _undercuts(self, rival: int, arrival: Arrival, untouched: int | None) -> bool:
+        """Such a rival answers each item only once, and leaves most of the money for the rest."""
+        if untouched is None:
+            return False
+        theirs, mine = self._crew.cost(rival), self._crew.cost(arrival.annotator)
+        return bool(theirs <= BARGAIN * mine and 2 * theirs * untouched < arrival.money_left)

@@ -1,7 +1,10 @@
 """Who has turned useless, and how they get back."""
 
+from dataclasses import dataclass, field
+
 import numpy as np
 
+from crowdal.arrays import Bools
 from crowdal.engine.crew import Profile
 from crowdal.engine.snapshot import Snapshot
 from crowdal.inference.skills import Skills
@@ -13,8 +16,12 @@ REASONS = {
     "flipper": "Recent answers are wrong more often than guesses would be.",
 }
 WAY_BACK = " A few trial tasks will be offered later; good answers to those end the pause."
-# Both on a scale from 0 for guessing to 1 for the crowd's middle annotator.
-USELESS, USEFUL = 0.45, 0.6
+# On a scale from 0 for guessing to 1 for a decent annotator: pausing takes an accuracy under the
+# first and a whole interval under the second; the pause ends above the third.
+USELESS, SURELY_BELOW, USEFUL = 0.33, 0.7, 0.55
+DECENT = 0.6
+# A crowd that is no further than this above guessing cannot single anyone out.
+SMALLEST_LEAD = 0.1
 FEWEST_ANSWERS = 12
 # However poor they look, pausing never leaves fewer than this to do the work.
 FEWEST_WORKING = 2
@@ -27,36 +34,57 @@ REST_SECONDS = 1800
 LONGEST_TRIAL = 15
 
 
-def pauses(snapshot: Snapshot, skills: Skills, chance: float) -> dict[int, str]:
+@dataclass(frozen=True)
+class Verdicts:
+    # The reason, by annotator.
+    paused: dict[int, str] = field(default_factory=dict)
+    # Those who look useless, but of whom too little is known to pause them.
+    on_trial: list[int] = field(default_factory=list)
+
+
+def judge(snapshot: Snapshot, skills: Skills, chance: float) -> Verdicts:
     """Looks at skill, never at price, and only at skill beside that of the others."""
     log, members = snapshot.answers, snapshot.members
     if not skills.identified or not len(log.item):
-        return {}
-    recent = np.unique(log.annotator[-RECENT_ANSWERS * len(members) :])
-    lead = float(np.median(skills.accuracy_now[recent])) - chance
-    reinstated = np.array([m.reinstated_at or -np.inf for m in members])
-    judged = np.bincount(
-        log.annotator[log.time > reinstated[log.annotator]], minlength=len(members)
-    )
+        return Verdicts()
+    lead = _crowd_level(snapshot, skills) - chance
+    if lead < SMALLEST_LEAD:
+        return Verdicts()
     was_paused = np.isin(np.arange(len(members)), list(snapshot.paused))
-    useless = np.where(
-        was_paused,
-        skills.accuracy_now < chance + USEFUL * lead,
-        skills.high < chance + USELESS * lead,
+    poor = skills.accuracy_now < chance + np.where(was_paused, USEFUL, USELESS) * lead
+    surely = was_paused | (skills.high < chance + SURELY_BELOW * lead)
+    constant = skills.conduct == "constant"
+    suspects = _pausable(snapshot, skills, poor | constant)
+    return Verdicts(
+        {
+            annotator: REASONS.get(skills.conduct[annotator], REASONS[""]) + WAY_BACK
+            for annotator in suspects
+            if surely[annotator] or constant[annotator]
+        },
+        [annotator for annotator in suspects if not (surely[annotator] or constant[annotator])],
     )
-    useless &= (judged >= FEWEST_ANSWERS) & (lead > 0)
-    return _leaving_enough(snapshot, np.flatnonzero(useless).tolist(), skills)
 
 
-def _leaving_enough(snapshot: Snapshot, useless: list[int], skills: Skills) -> dict[int, str]:
-    members = snapshot.members
-    askable = {a for a, member in enumerate(members) if not (member.absent or member.suspended)}
-    candidates = [a for a in useless if a in askable and not members[a].trusted]
-    candidates.sort(key=lambda annotator: skills.accuracy_now[annotator])
-    return {
-        annotator: REASONS.get(skills.conduct[annotator], REASONS[""]) + WAY_BACK
-        for annotator in candidates[: max(len(askable) - FEWEST_WORKING, 0)]
-    }
+def _crowd_level(snapshot: Snapshot, skills: Skills) -> float:
+    """The accuracy now of a decent member of the crowd that is at work."""
+    recent = snapshot.answers.annotator[-RECENT_ANSWERS * len(snapshot.members) :]
+    return float(np.quantile(skills.accuracy_now[np.unique(recent)], DECENT))
+
+
+def _pausable(snapshot: Snapshot, skills: Skills, poor: Bools) -> list[int]:
+    """The worst first, as far as the operator and the size of the crowd allow."""
+    log, members = snapshot.answers, snapshot.members
+    since = np.array([-np.inf if m.reinstated_at is None else m.reinstated_at for m in members])
+    judged = np.bincount(log.annotator[log.time > since[log.annotator]], minlength=len(members))
+    askable = [annotator for annotator, member in enumerate(members) if member.askable]
+    suspects = [
+        annotator
+        for annotator in askable
+        if poor[annotator] and judged[annotator] >= FEWEST_ANSWERS
+        if not members[annotator].trusted
+    ]
+    suspects.sort(key=lambda annotator: skills.accuracy_now[annotator])
+    return suspects[: max(len(askable) - FEWEST_WORKING, 0)]
 
 
 def probation_due(profile: Profile, n_paused: int, turn: int, now: float) -> bool:

@@ -1,12 +1,13 @@
 """Boils a fit down to what the fast path needs on each annotator."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from crowdal.arrays import Floats, Ints
 from crowdal.engine.accuracy import Z
-from crowdal.engine.crew import Crew, Profile
+from crowdal.engine.crew import MOST_SURPRISE, MOST_SUSPICION, Crew, Profile
+from crowdal.engine.pausing import Verdicts
 from crowdal.engine.snapshot import Member, Snapshot
 from crowdal.engine.timing import Timing
 from crowdal.inference.answers import Answers
@@ -15,6 +16,8 @@ from crowdal.questions.fit import Fit
 # It takes this many annotators for their agreement to show which of them is right.
 FEWEST_WITNESSES = 3
 NEWCOMER_SPREAD = 0.15
+# How many of their latest answers can raise suspicion of an annotator.
+SUSPICION_SPAN = 40
 
 
 def group_numbers(members: Sequence[Member]) -> Ints:
@@ -35,7 +38,7 @@ def profile_crew(
     snapshot: Snapshot,
     answers: Answers,
     fit: Fit,
-    paused: Mapping[int, str],
+    verdicts: Verdicts,
     timing: Timing | None,
 ) -> Crew:
     """Columns have a row per member, and a last one for a newcomer."""
@@ -60,12 +63,39 @@ def profile_crew(
             "standing": np.maximum(skill, 0.01) / best,
             "standing_error": spread / (1 - chance) / best,
             "variance": spread**2 * checkable,
-            "pause": np.array([paused.get(annotator, "") for annotator in range(len(terms))]),
+            "pause": np.array([verdicts.paused.get(a, "") for a in range(len(terms))]),
+            "on_trial": np.isin(np.arange(len(terms)), verdicts.on_trial),
+            "suspicion": _suspicion(answers, fit),
             "last_time": np.append(0, snapshot.answers.time)[last_turn],
             "last_turn": last_turn,
             "streak": np.bincount(answers.annotator[since_miss], minlength=len(terms)),
         }
     )
+
+
+def _suspicion(answers: Answers, fit: Fit) -> Floats:
+    """`Profile.weigh_answer` over each annotator's latest answers, all at once."""
+    order = np.argsort(answers.annotator, kind="stable")
+    ends = np.bincount(answers.annotator, minlength=answers.n_annotators).cumsum()
+    rows = order[ends[answers.annotator[order]] - np.arange(len(order)) <= SUSPICION_SPAN]
+    who = answers.annotator[rows]
+    steps = np.log(_surprises(answers, fit, rows).clip(1e-3, MOST_SURPRISE))
+    totals = np.bincount(who, steps, answers.n_annotators).cumsum()
+    from_here_on = totals[who] - steps.cumsum() + steps
+    return np.bincount(who, np.exp(from_here_on), answers.n_annotators + 1).clip(0, MOST_SUSPICION)
+
+
+def _surprises(answers: Answers, fit: Fit, rows: Ints) -> Floats:
+    """`Beliefs.surprise` for answers that the fit has taken in, with one number for a skill."""
+    item, label = answers.item[rows], answers.label[rows]
+    right = fit.skills.accuracy_now[answers.annotator[rows]].clip(0.01, 0.99)
+    wrong = (1 - right) / (answers.n_classes - 1)
+    after, blind = fit.probabilities[item, label], fit.crowd.class_prior_[label]
+    before = after * wrong / (after * wrong + (1 - after) * right)
+    alone = (fit.answer_counts[item] == 1) & (after < 1)
+    before = np.where(alone, blind if fit.model is None else fit.model[item, label], before)
+    lead = right - wrong
+    return np.asarray((wrong + lead * blind) / (wrong + lead * before))
 
 
 def _typical_terms(members: Sequence[Member]) -> Member:

@@ -12,7 +12,7 @@ from crowdal.engine.encoding import encode_answers, encode_known
 from crowdal.engine.forecast import with_forecast
 from crowdal.engine.kinds import belief_maker
 from crowdal.engine.market import REMEMBERED
-from crowdal.engine.pausing import pauses
+from crowdal.engine.pausing import Verdicts, judge
 from crowdal.engine.plan import Outlook, Plan
 from crowdal.engine.policy import Policy
 from crowdal.engine.pool import Pool
@@ -53,15 +53,15 @@ class Engine:
         fit = self._fitter.fit(answers, features, gold, reviewed, groups)
         chance = chance_accuracy(fit)
         may_pause = policy.overlap is None and policy.turn_away
-        paused = pauses(snapshot, fit.skills, chance) if may_pause else {}
+        verdicts = judge(snapshot, fit.skills, chance) if may_pause else Verdicts()
         outlook = Outlook(
             answers=len(answers),
-            life=_life(answers),
+            life=_life(snapshot, policy),
             has_model=fit.model is not None,
             estimate=estimate_accuracy(fit, answers, reviewed, policy.seed),
         )
         timing = fit_timing(snapshot) if _has_wages(snapshot) else None
-        crew = profile_crew(snapshot, answers, fit, paused, timing)
+        crew = profile_crew(snapshot, answers, fit, verdicts, timing)
         counted = np.array([crew[a].fills_slots for a in range(crew.n_known)], bool)
         pool = Pool.of(
             snapshot,
@@ -79,7 +79,7 @@ class Engine:
         state = State(policy, outlook, pool, crew, beliefs, by_group, self._maker.mistake_price)
         state.outlook = with_forecast(state, snapshot, skill_above(fit.skills.accuracy_now, chance))
         _add_worth_of_checking(state, answers)
-        return Outcome(self._plan(state, answers), fit, paused)
+        return Outcome(self._plan(state, answers), fit, verdicts.paused)
 
     def _leverage(self, snapshot: Snapshot, fit: Fit, features: Features | None, life: int) -> Any:
         if self._policy.overlap is not None:
@@ -101,10 +101,16 @@ class Engine:
         return Plan(state.outlook, parts | {"chooser": {**chooser, "deliveries": deliveries}})
 
 
-def _life(answers: Answers) -> int:
-    """Refresh often at first, and then every few answers per annotator, as far as size allows."""
-    working = len(np.unique(answers.annotator[-1000:]))
-    return max(10, min(len(answers) // 12, 8 * working), len(answers) // 40)
+def _life(snapshot: Snapshot, policy: Policy) -> int:
+    """Refresh often at first, then every few answers per annotator, as far as size allows."""
+    answered = len(snapshot.answers.item)
+    # A refresh takes time in proportion to the campaign's size, and misses the open tasks.
+    least = max(10, answered // 40, snapshot.n_items // 200, 2 * len(snapshot.open_tasks))
+    if policy.overlap is not None and policy.target_accuracy is None:
+        # Only the status depends on the fit.
+        return max(least, answered // 4)
+    working = len(np.unique(snapshot.answers.annotator[-1000:]))
+    return max(least, min(answered // 12, 8 * working))
 
 
 def _has_wages(snapshot: Snapshot) -> bool:

@@ -117,7 +117,8 @@ class Scheduler:
         """At 1 or more, a refresh is due."""
         state = self._state
         last_word = self._refresh_wanted or (state.changes > 0 and self._nothing_open())
-        return max(state.changes / state.outlook.life, float(last_word))
+        alarmed = state.alarmed and self._chooser.needs_fresh_plan
+        return max(state.changes / state.outlook.life, float(last_word or alarmed))
 
     def progress(self, members: Sequence[Member], money_left: int, now: float) -> Progress:
         state, outlook = self._state, self._state.outlook
@@ -151,7 +152,7 @@ class Scheduler:
         return estimate.low >= target and not unasked and not pool.grown
 
     def _nothing_open(self) -> bool:
-        return not self._chooser.shortlist.n_wanted and not self._state.pool.open_tasks
+        return not self._state.pool.open_tasks and not self._chooser.shortlist.n_wanted
 
     def _may_reopen(self) -> bool:
         return self._chooser.needs_fresh_plan and self._state.changes > 0
@@ -181,7 +182,7 @@ class Scheduler:
         askable = [
             annotator
             for annotator, member in enumerate(members)
-            if not (member.absent or member.suspended or state.crew[annotator].pause)
+            if member.askable and not state.crew[annotator].pause
         ]
         for annotator in askable:
             state.crew[annotator].take_terms(members[annotator])

@@ -49,6 +49,8 @@ class Shortlist:
         self._places: dict[tuple[str, int], _Place] = {}
         self._is_changed = np.zeros(len(pool), np.bool_)
         self._changed: Ints = np.empty(0, np.int32)
+        # Far below a float32's precision.
+        self._tie_breaks = 1 + 1e-9 * lots(np.arange(CHUNK), seed)
         self._touched: set[int] = set()
         self._n_wanted = sum(map(len, self._queues.values()))
 
@@ -84,13 +86,12 @@ class Shortlist:
     def _best(self, items: Ints, count: int) -> Ints:
         if len(items) <= count:
             return items
-        # Far below a float32's precision, so the lots only break ties.
-        scores = self._scores[items] * (1 + 1e-9 * lots(items, self._seed))
-        return items[np.argpartition(scores, -count)[-count:]]
+        scores = self._scores[items] * self._tie_breaks[items % CHUNK]
+        return items[scores.argpartition(-count)[-count:]]
 
     def _read(self, name: str, annotator: int) -> Ints:
         queue, place = self._queues[name], self._places.setdefault((name, annotator), _Place())
-        place.found = self._waiting(annotator, place.found)
+        place.found = self._waiting(annotator, place.found) if len(place.found) else place.found
         step = 2 * CANDIDATES
         while len(place.found) < CANDIDATES and place.read < len(queue):
             stretch = queue[place.read : place.read + step]

@@ -26,6 +26,10 @@ class Member:
     # When the operator last overruled a pause: only later answers can justify another.
     reinstated_at: float | None = None
 
+    @property
+    def askable(self) -> bool:
+        return not (self.absent or self.suspended)
+
 
 @dataclass(frozen=True)
 class AnswerLog:

@@ -15,6 +15,9 @@ from crowdal.engine.pool import Pool
 from crowdal.engine.roll import Roll
 from crowdal.selection.beliefs import Beliefs
 
+# The chance of a collapse at which it is worth refreshing early.
+ALARM = 0.8
+
 
 @dataclass
 class State:
@@ -29,6 +32,8 @@ class State:
     mistake_price: float | None
     # Answers given or undone since the plan.
     changes: int = 0
+    # True once someone's answers have been so surprising that the plan should not be trusted.
+    alarmed: bool = False
 
     @classmethod
     def from_plan(cls, plan: Plan, policy: Policy, maker: BeliefMaker) -> Self:
@@ -88,6 +93,9 @@ class State:
     def _record(self, item: int, annotator: int, code: Any, time: float) -> None:
         profile = self.crew[annotator]
         agreed = self.beliefs.agrees(item, code)
+        was_suspect = profile.collapse_chance > ALARM
+        profile.weigh_answer(self.beliefs.surprise(item, annotator, code))
+        self.alarmed |= profile.collapse_chance > ALARM and not was_suspect
         self._observe(item, annotator, code, 1)
         self.pool.change(item, tasks=-1, answers=profile.fills_slots)
         if profile.group >= 0:

@@ -20,6 +20,7 @@ ANSWER_VARIANCE = 0.2
 WEIGHING, ROUTING = 2.0, 20.0
 COVER = 0.5
 OTHERS = 1.0
+VIGILANCE = 25.0
 # Skill drifts, so knowing it today informs only so many answers.
 HORIZON = 300
 
@@ -35,18 +36,19 @@ def wanted(state: State, items: Ints) -> Bools:
 
 def owed(state: State, items: Ints) -> Bools:
     """Which items have no answer, but need one to be labeled or because the operator says so."""
-    needs_one = state.policy.ask_every_item or not state.outlook.has_model
-    return (state.pool.filled(items) == 0) & needs_one
+    if state.outlook.has_model and not state.policy.ask_every_item:
+        return np.zeros(len(items), np.bool_)
+    return state.pool.filled(items) == 0
 
 
 def label_value(state: State, annotator: int, items: Ints, own_task: bool = False) -> Floats:
     """The drop in loss, on each item and through the model, from this annotator's answer."""
     pool = state.pool
-    gain, _ = state.beliefs.gain(items, annotator)
-    aptitude = state.crew[annotator].standing ** (HARDNESS * pool.dissent[items].astype(float))
-    pending = np.maximum(pool.pending[items] - own_task, 0)
-    share = state.weight(annotator, items) * aptitude * PENDING_SHARE**pending
-    value: Floats = gain * share * pool.leverage[items]
+    gain = state.beliefs.gain(items, annotator)
+    aptitude = np.float64(state.crew[annotator].standing ** HARDNESS) ** pool.dissent[items]
+    value: Floats = gain * state.weight(annotator, items) * aptitude * pool.leverage[items]
+    if pool.open_tasks:
+        value *= PENDING_SHARE ** np.maximum(pool.pending[items] - own_task, 0)
     return value
 
 
@@ -68,6 +70,8 @@ def curiosity(state: State, answers: Any, variance: Any) -> Any:
 def check_value(state: State, annotator: int, items: Ints) -> Floats:
     profile = state.crew[annotator]
     value: Floats = curiosity(state, profile.answers, profile.variance)
+    if profile.variance:
+        value += VIGILANCE * profile.collapse_chance * profile.standing**2
     return value * state.beliefs.certainty(items)
 
 
@@ -97,6 +101,17 @@ def rates(state: State, annotator: int, items: Ints, own_task: bool = False) -> 
     value += cover_value(state, items)
     per_cost: Floats = value / state.crew.cost(annotator, state.pool.effort[items])
     return per_cost
+
+
+def worth_the_price(state: State, annotator: int, items: Ints) -> Bools:
+    """Given a price on mistakes: where an answer is expected to save at least what it costs."""
+    assert state.mistake_price is not None
+    value = label_value(state, annotator, items) + check_value(state, annotator, items)
+    # Without an answer, such an item has no label at all.
+    value = value + owed(state, items) * COVER
+    charge = state.crew[annotator].charge(state.pool.effort[items])
+    required = (state.pool.filled(items) == 0) & state.policy.ask_every_item
+    return np.asarray((value * state.mistake_price >= charge) | required)
 
 
 def rate(state: State, annotator: int, item: int, own_task: bool = False) -> float:

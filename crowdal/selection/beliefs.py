@@ -21,11 +21,14 @@ class Beliefs(Protocol):
     def agrees(self, item: int, code: Any) -> bool:
         """Whether an encoded answer is the item's likeliest label."""
 
+    def surprise(self, item: int, annotator: int, code: Any) -> float:
+        """How much likelier an answer is if its author ignored the item than if they did not."""
+
     def weight(self, earlier: Any, same_group: Any) -> Any:
         """How much of its face value an answer keeps, given that errors are shared."""
 
-    def gain(self, items: Ints, annotator: int) -> tuple[Floats, Floats]:
-        """The expected drop in each item's loss from one answer, and that loss itself."""
+    def gain(self, items: Ints, annotator: int) -> Floats:
+        """The expected drop in each item's loss from one answer."""
 
     def doubt(self, items: Ints) -> Floats:
         """The chance that each item's label is wrong, counting costly mistakes for more."""

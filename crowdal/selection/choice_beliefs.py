@@ -35,6 +35,10 @@ class ChoiceBeliefs:
         self._skills = skills
         self._costs = costs
         self._n_classes = len(class_prior)
+        # A product with these sums short rows several times faster than `sum` does.
+        self._ones = np.ones(self._n_classes)
+        # Agreeing with the class prior alone shows nothing about an annotator.
+        self._blind_purity = min(float(class_prior @ class_prior), 0.9)
 
     @classmethod
     def blank(cls, n_classes: int, costs: Floats | None) -> Self:
@@ -81,17 +85,22 @@ class ChoiceBeliefs:
     def agrees(self, item: int, code: Any) -> bool:
         return bool(self._expand(np.array([item])).argmax() == code)
 
+    def surprise(self, item: int, annotator: int, code: Any) -> float:
+        likelihood = np.maximum(self._confusion(annotator)[:, code], FLOOR)
+        informed = self._expand(np.array([item]))[0] @ likelihood
+        return float(self._class_prior @ likelihood / informed)
+
     def weight(self, earlier: Any, same_group: Any) -> Any:
         return 1.0 if self._skills is None else self._skills.discount(earlier, same_group)
 
-    def gain(self, items: Ints, annotator: int) -> tuple[Floats, Floats]:
+    def gain(self, items: Ints, annotator: int) -> Floats:
         stakes = self._stakes(items)
         confusion = self._confusion(annotator)
         squares = stakes * stakes
-        total = stakes.sum(1)
-        purity = squares.sum(1) / total
-        purity_after = ((squares @ confusion**2) / (stakes @ confusion + FLOOR**2)).sum(1)
-        return np.maximum(purity_after - purity, 0), np.maximum(total - purity, FLOOR)
+        purity = (squares @ self._ones) / (stakes @ self._ones)
+        purity_after = ((squares @ confusion**2) / (stakes @ confusion + FLOOR**2)) @ self._ones
+        gain: Floats = np.maximum(purity_after - purity, 0)
+        return gain
 
     def doubt(self, items: Ints) -> Floats:
         stakes = self._stakes(items)
@@ -99,10 +108,8 @@ class ChoiceBeliefs:
         return doubt
 
     def certainty(self, items: Ints) -> Floats:
-        purity = (self._probabilities[items] ** 2).sum(1)
-        # Agreeing with the class prior alone shows nothing.
-        chance = min(float(self._class_prior @ self._class_prior), 0.9)
-        certainty: Floats = np.maximum(purity - chance, 0) / (1 - chance)
+        purity = self._probabilities.take(items, 0) ** 2 @ self._ones[:KEPT]
+        certainty: Floats = np.maximum(purity - self._blind_purity, 0) / (1 - self._blind_purity)
         return certainty
 
     def _confusion(self, annotator: int) -> Floats:
@@ -111,7 +118,7 @@ class ChoiceBeliefs:
         return ASSUMED_SKILL * np.eye(self._n_classes) + (1 - ASSUMED_SKILL) / self._n_classes
 
     def _expand(self, items: Ints) -> Floats:
-        kept = self._probabilities[items].astype(np.float64)
+        kept = self._probabilities.take(items, 0).astype(np.float64)
         if self._n_classes <= KEPT:
             return kept
         rest = np.maximum((1 - kept.sum(1, keepdims=True)) / (self._n_classes - KEPT), FLOOR)
