@@ -24,7 +24,7 @@ class Confusions:
 
     def of(self, annotator: int) -> Floats:
         annotator = min(annotator, len(self.guess) - 1)
-        matrix = self.by_skill_alone(np.array([annotator]))[0]
+        matrix: Floats = self.by_skill_alone(np.array([annotator]))[0]
         place = np.searchsorted(self.owners, annotator)
         if place < len(self.owners) and self.owners[place] == annotator:
             matrix *= self.habits[place]

@@ -51,8 +51,9 @@ class Witnesses:
         witness = self._witness[block.answers]
         witness = witness - witness.min()
         by_witness = links(witness, np.arange(len(witness)), (witness.max() + 1, len(witness)))
-        sums: Floats = by_witness @ logs.reshape(len(logs), -1).T
-        return sums.reshape(-1, len(logs)).take(witness, axis=0).T.reshape(logs.shape)
+        sums = by_witness @ logs.reshape(len(logs), -1).T
+        pooled: Floats = sums.reshape(-1, len(logs))[witness].T.reshape(logs.shape)
+        return pooled
 
 
 def sources(groups: Ints) -> Ints:
