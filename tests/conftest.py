@@ -1,9 +1,11 @@
 import os
+import shutil
 
 import pytest
 from hypothesis import settings
 
 from tests.support.postgres import find_programs, running_postgres
+from tests.support.redis import Redis
 from tests.support.requirements import missing
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -26,6 +28,14 @@ def postgres():
     if programs is None:
         missing("Install PostgreSQL to run these tests: apt-get install postgresql")
     with running_postgres(programs) as server:
+        yield server
+
+
+@pytest.fixture
+def redis():
+    if shutil.which("redis-server") is None:
+        missing("Install Redis to run these tests: apt-get install redis-server")
+    with Redis() as server:
         yield server
 
 

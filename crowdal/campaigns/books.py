@@ -9,7 +9,7 @@ from crowdal.campaigns.event_log import encode_event
 from crowdal.campaigns.settings import Settings, settings_from_json
 from crowdal.engine.events import Event
 from crowdal.errors import NotFoundError
-from crowdal.store.tables import campaigns, events
+from crowdal.store.tables import campaigns, events, jobs
 
 _TOTALS = (
     "budget",
@@ -28,6 +28,11 @@ _CAMPAIGN = select(campaigns).where(campaigns.c.id == bindparam("campaign"))
 _LOCK_CAMPAIGN = _CAMPAIGN.with_for_update(key_share=True)
 _UPDATE_CAMPAIGN = update(campaigns).where(campaigns.c.id == bindparam("campaign"))
 _INSERT_EVENTS = insert(events)
+_WAKE = update(jobs).where(
+    jobs.c.campaign_id == bindparam("campaign"),
+    jobs.c.kind.in_(["dispatch", "watch"]),
+    jobs.c.due_at.is_(None),
+)
 
 
 def campaign_row(connection: Connection, campaign_id: int, *, lock: bool = False) -> Row[Any]:
@@ -59,6 +64,8 @@ class Books:
     revision: int
     wanted_revision: int
     events: list[tuple[int, Event]] = field(default_factory=list)
+    # Whether this transaction has given background jobs something to do.
+    has_jobs: bool = False
 
     @classmethod
     def open(cls, connection: Connection, row: Row[Any], now: float) -> "Books":
@@ -88,6 +95,16 @@ class Books:
         """Note a change that only a refresh can take in; one in flight will not have seen it."""
         self.revision += 1
         self.wanted_revision = self.revision
+        self.wake_jobs()
+
+    def want_refresh(self) -> None:
+        self.has_jobs |= self.wanted_revision != self.revision
+        self.wanted_revision = self.revision
+
+    def wake_jobs(self) -> None:
+        """Have machines and the event watch, which sleep while there is no work, look again."""
+        self.connection.execute(_WAKE, {"campaign": self.id, "due_at": self.now})
+        self.has_jobs = True
 
     def update(self, **columns: Any) -> None:
         self.connection.execute(_UPDATE_CAMPAIGN, {"campaign": self.id, **columns})

@@ -3,17 +3,27 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 
 from crowdal.arrays import Columns
-from crowdal.campaigns import item_import, label_import, lifecycle, roster
+from crowdal.campaigns import (
+    item_import,
+    label_import,
+    lifecycle,
+    machine_roster,
+    roster,
+    transfers,
+    webhooks,
+)
 from crowdal.campaigns.content import item_of_task
 from crowdal.campaigns.creation import Blueprint, create_campaign
 from crowdal.campaigns.exports import export_table
 from crowdal.campaigns.item_import import Added
+from crowdal.campaigns.jobs import owed_refreshes
 from crowdal.campaigns.labeling import Labeling, Reply
+from crowdal.campaigns.machine_roster import MachineOptions
 from crowdal.campaigns.members import Caller, named_annotator
-from crowdal.campaigns.refresh_claim import owed_refreshes
 from crowdal.campaigns.roster import Invitation, Terms
 from crowdal.campaigns.service import Service, public_url
 from crowdal.campaigns.settings import Choices
@@ -22,10 +32,12 @@ from crowdal.campaigns.truths import TruthSource
 from crowdal.formats.frames import to_frame
 from crowdal.formats.writing import check_writable, write_table
 from crowdal.money import Amount
+from crowdal.questions.fit import Fit
 from crowdal.store.schema import open_database
 
 if TYPE_CHECKING:
     from crowdal.campaigns.refresh import Refresher
+    from crowdal.campaigns.trial import Trial
 
 
 class Campaign:
@@ -89,6 +101,21 @@ class Campaign:
 
     def add_annotator(self, name: str, **terms: Unpack[Terms]) -> Invitation:
         return roster.add_annotator(self._service, self._id, name, terms)
+
+    def add_machine(
+        self, name: str, *, paused: bool = False, **options: Unpack[MachineOptions]
+    ) -> Invitation:
+        """Add an HTTP service (`url`), an LLM (`llm`) or a function (`python`).
+
+        `crowdal serve` or `crowdal worker` then calls it.
+        """
+        return machine_roster.add_machine(self._service, self._id, name, options, paused=paused)
+
+    def trial(self, machine: str, size: int = 20) -> "Trial":
+        """Call a machine on a sample. The budget pays, and the answers are not stored."""
+        from crowdal.campaigns.trial import run_trial
+
+        return run_trial(self._service, self._id, machine, size, self._fit)
 
     def set_annotator(self, name: str, **terms: Unpack[Terms]) -> None:
         roster.set_terms(self._service, self._id, name, terms)
@@ -159,6 +186,30 @@ class Campaign:
         write_table(columns, path)
         return len(next(iter(columns.values())))
 
+    def submit_import(self, kind: Literal["add-items", "import"], path: str | PathLike[str]) -> int:
+        """Have a worker add a file of items or of answers; return the job's id."""
+        return transfers.submit_import(self._service, self._id, kind, Path(path))
+
+    def submit_export(self, file_name: str, what: str = "labels") -> int:
+        """Have a worker prepare an export, for `fetch_export`; return the job's id."""
+        return transfers.submit_export(self._service, self._id, what, file_name)
+
+    def jobs(self) -> list[dict[str, Any]]:
+        return transfers.list_transfers(self._service, self._id)
+
+    def fetch_export(self, job: int, folder: str | PathLike[str] = ".") -> Path:
+        return transfers.fetch_export(self._service, self._id, job, Path(folder))
+
+    def add_webhook(self, url: str, events: Sequence[str] = ()) -> str:
+        """Return the secret that signs its messages. With no events named, it gets them all."""
+        return webhooks.add_webhook(self._service, self._id, url, events)
+
+    def remove_webhook(self, url: str) -> None:
+        webhooks.remove_webhook(self._service, self._id, url)
+
+    def webhooks(self) -> list[dict[str, Any]]:
+        return webhooks.list_webhooks(self._service, self._id)
+
     @cached_property
     def _refresher(self) -> "Refresher":
         # Imported late: it brings scikit-learn, which most operations never need.
@@ -166,10 +217,11 @@ class Campaign:
 
         return Refresher(self._service)
 
+    def _fit(self, *moment: Any) -> Fit:
+        return self._refresher.infer(*moment).fit
+
     def _columns(self, what: str) -> Columns:
-        return export_table(
-            self._service, self._id, what, lambda *moment: self._refresher.infer(*moment).fit
-        )
+        return export_table(self._service, self._id, what, self._fit)
 
     def _act(self, annotator: str, action: Callable[[Labeling], Reply]) -> dict[str, Any]:
         with self._service.database.connect() as connection:

@@ -25,9 +25,13 @@ from crowdal.store.tables import answers, flags, ledger, question_items, tasks
 Fitting = Callable[[Connection, Row[Any]], Fit]
 
 
-def export_table(service: Service, campaign_id: int, what: str, fit: Fitting) -> Columns:
+def check_export(what: str) -> None:
     if what not in _TABLES:
         raise InputError(f"There is no export called {what!r}; choose from {', '.join(_TABLES)}.")
+
+
+def export_table(service: Service, campaign_id: int, what: str, fit: Fitting) -> Columns:
+    check_export(what)
     with service.database.read() as connection:
         return _TABLES[what](_Exporter(connection, campaign_row(connection, campaign_id), fit))
 
@@ -51,7 +55,7 @@ class _Exporter:
     def annotators(self) -> Columns:
         fit = self._fit(self._connection, self._campaign)
         views = [annotator_view(row, self._settings) for row in self._annotators]
-        standing = ("state", "pause_reason", "trusted", "group", "price", "wage", "earned")
+        standing = ("kind", "state", "pause_reason", "trusted", "group", "price", "wage", "earned")
         return {
             **fit.annotator_columns(self._annotator_names),
             **{name: [view[name] for view in views] for name in standing},
@@ -67,7 +71,11 @@ class _Exporter:
 
     def pay(self) -> Columns:
         totals = self._connection.execute(
-            select(ledger.c.annotator, func.count(), func.sum(ledger.c.amount))
+            select(
+                ledger.c.annotator,
+                func.count().filter(ledger.c.kind == "answer"),
+                func.sum(ledger.c.amount),
+            )
             .where(ledger.c.campaign_id == self._campaign.id)
             .group_by(ledger.c.annotator)
             .order_by(ledger.c.annotator)

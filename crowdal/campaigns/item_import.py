@@ -12,9 +12,9 @@ from typing import IO, Any
 
 from sqlalchemy import select
 
-from crowdal.campaigns.books import Books, campaign_row
+from crowdal.campaigns.books import Books
 from crowdal.campaigns.service import Service
-from crowdal.campaigns.settings import Settings, settings_from_json
+from crowdal.campaigns.settings import Settings
 from crowdal.campaigns.truths import write_truths
 from crowdal.errors import InputError
 from crowdal.formats.items import Items, read_items
@@ -54,8 +54,7 @@ class StagedItems:
 
 
 def add_items(service: Service, campaign_id: int, source: Any) -> Added:
-    with service.database.read() as connection:
-        settings = settings_from_json(campaign_row(connection, campaign_id).settings)
+    settings = service.settings(campaign_id)
     new_items = read_items(source)
     if settings.gold_column in new_items.columns:
         new_items = read_items(source, settings.gold_column)

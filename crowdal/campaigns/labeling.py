@@ -8,36 +8,27 @@ from typing import Any
 from sqlalchemy import Row, delete, insert
 
 from crowdal.campaigns import leases
+from crowdal.campaigns.assignment import barred, is_overdue, keep_plan_fresh, new_task
 from crowdal.campaigns.books import Books
 from crowdal.campaigns.leases import Task
-from crowdal.campaigns.members import Caller, caller_row, to_member
-from crowdal.campaigns.question_rows import admit
+from crowdal.campaigns.members import Caller, caller_row
 from crowdal.campaigns.service import Service
 from crowdal.campaigns.settings import checked_text
 from crowdal.campaigns.views import progress_view, task_view
-from crowdal.engine.decisions import Arrival, NoTask
-from crowdal.engine.events import Event, Happening
+from crowdal.engine.decisions import NoTask
 from crowdal.errors import ConflictError, ExpiredError, NotFoundError
 from crowdal.store.tables import TaskState, flags
 
 LONGEST_COMMENT = 2_000
-# How many of the scheduler's picks the store may refuse before the annotator is told to wait.
-MOST_REFUSALS = 50
-
-_CAMPAIGN_PAUSED = NoTask("paused", "The operator has paused this campaign.")
-_ANNOTATOR_PAUSED = NoTask("paused", "The operator has paused your work on this campaign.")
-_BUDGET_SPENT = NoTask("done", "The campaign's budget is spent.")
-_BUDGET_HELD = NoTask("wait", "The rest of the budget is held for tasks that others have open.", 5)
-_PLAN_OUTDATED = NoTask("wait", "The campaign is taking in new answers.", 2)
 
 
 @dataclass(frozen=True)
 class Reply:
     # As the HTTP API sends it.
     body: dict[str, Any]
-    # Answers since the plan, over the number that it was meant to last.
-    staleness: float = 0.0
-    refresh_owed: bool = False
+    refresh_owed: bool
+    # Whether the plan is so far past its life that fast annotators should let the refresh catch up.
+    plan_overdue: bool
 
 
 Step = Callable[[Books], Task | None]
@@ -115,12 +106,8 @@ class Labeling:
             if lease_next:
                 body = self._describe(books, reopened or self._find_work(books, annotator))
                 body["progress"] = progress_view(annotator)
-            staleness = self._service.scheduler(books).staleness
-            # The last answers that the budget buys would otherwise never reach the estimates.
-            last_paid = books.spent > books.row.spent and _cannot_afford(books, annotator)
-            if last_paid or (staleness >= 1 and not books.refresh_owed):
-                books.wanted_revision = books.revision
-            return Reply(body, staleness, books.refresh_owed)
+            staleness = keep_plan_fresh(self._service, books, annotator)
+            return Reply(body, books.refresh_owed, is_overdue(books, staleness))
 
     def _own_task(self, books: Books, task_id: str) -> Task:
         well_formed = re.fullmatch("[0-9a-f]{32}", task_id)
@@ -130,11 +117,11 @@ class Labeling:
         return task
 
     def _find_work(self, books: Books, annotator: Row[Any]) -> Task | NoTask:
-        if books.row.paused:
-            return _CAMPAIGN_PAUSED
-        if annotator.suspended:
-            return _ANNOTATOR_PAUSED
-        return self._held_task(books, annotator) or self._new_task(books, annotator)
+        return (
+            barred(books, annotator)
+            or self._held_task(books, annotator)
+            or new_task(self._service, books, annotator)
+        )
 
     def _held_task(self, books: Books, annotator: Row[Any]) -> Task | None:
         unfinished = leases.unfinished_tasks(books, annotator.number)
@@ -149,25 +136,6 @@ class Labeling:
             leases.close(books, task, TaskState.LAPSED)
         return None
 
-    def _new_task(self, books: Books, annotator: Row[Any]) -> Task | NoTask:
-        member = to_member(annotator, books.settings)
-        if member.price > books.money_left:
-            return _BUDGET_SPENT if _cannot_afford(books, annotator) else _BUDGET_HELD
-        scheduler = self._service.scheduler(books)
-        arrival = Arrival(annotator.number, member, books.now, books.money_left)
-        for _ in range(MOST_REFUSALS):
-            pick = scheduler.pick(arrival)
-            if isinstance(pick, NoTask):
-                return pick
-            question_id = admit(books, pick.question, annotator.number)
-            if question_id is not None:
-                return leases.lease(books, pick, question_id, annotator.number, member)
-            # The plan predates an import or a reinstatement. Until the next one, this process's
-            # scheduler treats the question as passed over by this annotator.
-            for happening in (Happening.LEASED, Happening.RELEASED):
-                scheduler.apply(Event(happening, pick.question, annotator.number, books.now))
-        return _PLAN_OUTDATED
-
     def _describe(self, books: Books, work: Task | NoTask) -> dict[str, Any]:
         if isinstance(work, Task):
             return {"status": "task", "task": task_view(books, work, self._base_url)}
@@ -175,8 +143,3 @@ class Labeling:
         if work.retry_after is not None:
             body["retry_after"] = work.retry_after
         return body
-
-
-def _cannot_afford(books: Books, annotator: Row[Any]) -> bool:
-    """Whether one more of their answers would pass the budget, even with nothing reserved."""
-    return to_member(annotator, books.settings).price > books.budget - books.spent

@@ -2,18 +2,19 @@
 
 import secrets
 from dataclasses import dataclass, fields
+from itertools import groupby
 from typing import Any
 
 from sqlalchemy import ColumnElement, Select, bindparam, insert, select, update
 
 from crowdal.campaigns.books import Books
-from crowdal.campaigns.question_rows import has_room, load_question
+from crowdal.campaigns.ledger import credit
+from crowdal.campaigns.question_rows import has_room
 from crowdal.engine.decisions import Pick
 from crowdal.engine.events import Event, Happening
-from crowdal.engine.snapshot import Member
 from crowdal.money import wage_for
 from crowdal.questions.question import Question
-from crowdal.store.tables import TaskState, annotators, answers, ledger, tasks
+from crowdal.store.tables import TaskState, answers, question_items, questions, tasks
 
 
 @dataclass
@@ -28,6 +29,9 @@ class Task:
     changed_at: float
     expires_at: float
     question: Question
+    attempts: int = 0
+    faults: int = 0
+    in_flight: bool = False
 
 
 _STORED = [field.name for field in fields(Task) if field.name != "question"]
@@ -36,13 +40,19 @@ _MINE = tasks.c.annotator == bindparam("annotator")
 
 def _tasks_where(*conditions: ColumnElement[bool]) -> Select[Any]:
     columns = [tasks.c[name] for name in _STORED]
-    return select(*columns).where(tasks.c.campaign_id == bindparam("campaign"), *conditions)
+    return (
+        select(*columns, *questions.c["type", "key", "payload"], question_items.c.item)
+        .select_from(tasks.join(questions).outerjoin(question_items))
+        .where(tasks.c.campaign_id == bindparam("campaign"), *conditions)
+        .order_by(tasks.c.leased_at, tasks.c.id, question_items.c.position)
+    )
 
 
 _BY_ID = _tasks_where(_MINE, tasks.c.id == bindparam("task"))
 _UNFINISHED = _tasks_where(
     _MINE, tasks.c.state.in_([bindparam("open", "open"), bindparam("expired", "expired")])
-).order_by(tasks.c.leased_at)
+)
+_RENEWABLE = _tasks_where(_MINE, tasks.c.state == TaskState.EXPIRED)
 _OVERDUE = _tasks_where(tasks.c.state == TaskState.OPEN, tasks.c.expires_at <= bindparam("now"))
 _INSERT_TASK = insert(tasks)
 _UPDATE_TASK = update(tasks).where(tasks.c.id == bindparam("task"))
@@ -51,18 +61,6 @@ _LIVE_ANSWER = select(answers.c.id, answers.c.value).where(
     answers.c.question_id == bindparam("question"),
     answers.c.annotator == bindparam("annotator"),
     answers.c.superseded_at.is_(None),
-)
-_INSERT_CHARGE = insert(ledger)
-_CREDIT = (
-    update(annotators)
-    .where(
-        annotators.c.campaign_id == bindparam("campaign"),
-        annotators.c.number == bindparam("annotator"),
-    )
-    .values(
-        n_answers=annotators.c.n_answers + bindparam("count"),
-        earned=annotators.c.earned + bindparam("amount"),
-    )
 )
 
 
@@ -75,21 +73,27 @@ def unfinished_tasks(books: Books, annotator: int) -> list[Task]:
     return _load(books, _UNFINISHED, annotator=annotator)
 
 
+def renewable_tasks(books: Books, annotator: int) -> list[Task]:
+    return _load(books, _RENEWABLE, annotator=annotator)
+
+
 def expire_overdue(books: Books) -> None:
     """Whoever touches the campaign next frees what has run out, so no timer is needed."""
     for task in _load(books, _OVERDUE, now=books.now):
         close(books, task, TaskState.EXPIRED)
 
 
-def lease(books: Books, pick: Pick, question_id: int, annotator: int, member: Member) -> Task:
+def lease(
+    books: Books, pick: Pick, question_id: int, annotator: int, price: int, wage: int | None = None
+) -> Task:
     task = Task(
         id=secrets.token_hex(16),
         question_id=question_id,
         annotator=annotator,
         state=TaskState.OPEN,
         at_random=bool(pick.at_random),
-        price=member.price,
-        wage=member.wage,
+        price=price,
+        wage=wage,
         changed_at=books.now,
         expires_at=books.now + books.settings.task_seconds,
         question=pick.question,
@@ -112,49 +116,56 @@ def reopen(books: Books, task: Task, *, restart_clock: bool = True) -> bool:
     return True
 
 
-def close(books: Books, task: Task, state: TaskState) -> None:
-    """End a task with no answer, which costs nothing."""
+def begin_attempt(books: Books, task: Task, seconds: float) -> None:
+    """Note, before it is made, a call to a machine that may take this long."""
+    _set(books, task, attempts=task.attempts + 1, in_flight=True, expires_at=books.now + seconds)
+
+
+def close(books: Books, task: Task, state: TaskState, cost: int | None = None) -> None:
+    """End a task with no answer. That is free, unless a machine was called.
+
+    Where nobody knows what the call cost, as when its worker died, it costs what was reserved.
+    """
+    if task.in_flight:
+        amount = task.price if cost is None else cost
+        credit(books, task.annotator, amount, "failure", task.id, task.attempts)
     if task.state == TaskState.OPEN:
         _free(books, task, Happening.RELEASED, skipped=state == TaskState.SKIPPED)
     # A task that ran out keeps its clock, so that a late answer's time is measured in full.
     changed_at = books.now if state == TaskState.SKIPPED else task.changed_at
-    _set(books, task, state=state, changed_at=changed_at)
+    _set(books, task, state=state, changed_at=changed_at, in_flight=False, faults=task.faults)
 
 
-def accept(books: Books, task: Task, value: Any) -> None:
+def accept(books: Books, task: Task, value: Any, cost: int | None = None) -> None:
     """Store and pay for the answer to an open task."""
     seconds = max(books.now - task.changed_at, 0.0)
     amount = task.price if task.wage is None else min(task.price, wage_for(task.wage, seconds))
     # An import may have answered for this annotator while the task was open.
     replaced = _supersede(books, task) is not None
-    common = {
-        "campaign_id": books.id,
-        "annotator": task.annotator,
-        "task_id": task.id,
-        "time": books.now,
-    }
     books.connection.execute(
         _INSERT_ANSWER,
         {
-            **common,
+            "campaign_id": books.id,
             "question_id": task.question_id,
+            "annotator": task.annotator,
+            "task_id": task.id,
             "value": value,
+            "time": books.now,
             "seconds": seconds,
             "at_random": task.at_random,
         },
     )
-    if amount:
-        books.connection.execute(_INSERT_CHARGE, {**common, "kind": "answer", "amount": amount})
-    _credit(books, task, 0 if replaced else 1, amount)
+    amount = amount if cost is None else cost
+    credit(books, task.annotator, amount, "answer", task.id, task.attempts, answers=1 - replaced)
     _free(books, task, Happening.ANSWERED, value=value)
     # With no price left on it, the task cannot be paid again after an undo.
-    _set(books, task, state=TaskState.ANSWERED, changed_at=books.now, price=0)
+    _set(books, task, state=TaskState.ANSWERED, changed_at=books.now, price=0, in_flight=False)
 
 
 def retract(books: Books, task: Task) -> None:
     """Supersede a task's answer and open the task again. The pay stands."""
     value = _supersede(books, task)
-    _credit(books, task, -1, 0)
+    credit(books, task.annotator, 0, answers=-1)
     _set_open(books, task, books.now)
     _hold(books, task, Happening.RETRACTED, value=value)
 
@@ -177,10 +188,13 @@ def _supersede(books: Books, task: Task) -> Any:
 
 def _load(books: Books, statement: Select[Any], **parameters: Any) -> list[Task]:
     rows = books.connection.execute(statement, {"campaign": books.id, **parameters}).all()
-    return [
-        Task(**row._asdict(), question=load_question(books.connection, row.question_id))
-        for row in rows
-    ]
+    loaded = []
+    for _, group in groupby(rows, key=lambda row: row.id):
+        first, *more = group
+        items = tuple(row.item for row in (first, *more) if row.item is not None)
+        question = Question(first.type, first.key, items, first.payload)
+        loaded.append(Task(**dict(zip(_STORED, first, strict=False)), question=question))
+    return loaded
 
 
 def _set(books: Books, task: Task, **columns: Any) -> None:
@@ -208,13 +222,4 @@ def _free(books: Books, task: Task, happening: Happening, **details: Any) -> Non
 def _event(books: Books, task: Task, happening: Happening, details: dict[str, Any]) -> Event:
     return Event(
         happening, task.question, task.annotator, books.now, at_random=task.at_random, **details
-    )
-
-
-def _credit(books: Books, task: Task, count: int, amount: int) -> None:
-    books.n_answers += count
-    books.spent += amount
-    books.connection.execute(
-        _CREDIT,
-        {"campaign": books.id, "annotator": task.annotator, "count": count, "amount": amount},
     )

@@ -5,6 +5,7 @@ from typing import Unpack
 from sqlalchemy import delete
 
 from crowdal.campaigns.leases import expire_overdue
+from crowdal.campaigns.machine_roster import succeed_llms
 from crowdal.campaigns.service import Service
 from crowdal.campaigns.settings import Choices, revise_settings
 from crowdal.errors import ConflictError
@@ -28,17 +29,21 @@ def set_budget(service: Service, campaign_id: int, budget: Amount) -> None:
 
 def change_settings(service: Service, campaign_id: int, **choices: Unpack[Choices]) -> None:
     with service.change(campaign_id) as books:
-        books.update(settings=revise_settings(books.settings, **choices).to_json())
+        settings = revise_settings(books.settings, **choices)
+        books.update(settings=settings.to_json())
+        succeed_llms(books, settings)
         books.outdate_plan()
 
 
 def set_paused(service: Service, campaign_id: int, paused: bool) -> None:
     with service.change(campaign_id) as books:
         books.update(paused=paused)
+        books.wake_jobs()
 
 
 def delete_campaign(service: Service, campaign_id: int) -> None:
     with service.change(campaign_id) as books:
         for table in reversed(metadata.sorted_tables):
-            owner = table.c.id if table is campaigns else table.c.campaign_id
-            books.connection.execute(delete(table).where(owner == campaign_id))
+            if "campaign_id" in table.c:
+                books.connection.execute(delete(table).filter_by(campaign_id=campaign_id))
+        books.connection.execute(delete(campaigns).filter_by(id=campaign_id))

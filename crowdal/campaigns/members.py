@@ -5,8 +5,9 @@ import secrets
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, select
+from sqlalchemy import Connection, Row, bindparam, select, update
 
+from crowdal.campaigns.books import Books
 from crowdal.campaigns.service import Service
 from crowdal.campaigns.settings import Settings, checked_name
 from crowdal.engine.snapshot import Member
@@ -24,6 +25,9 @@ _BY_TOKEN = (
 _IN_CAMPAIGN = select(annotators).where(annotators.c.campaign_id == bindparam("campaign"))
 _BY_NUMBER = _IN_CAMPAIGN.where(annotators.c.number == bindparam("number"))
 _BY_NAME = _IN_CAMPAIGN.where(annotators.c.name == bindparam("name"))
+_UPDATE = update(annotators).where(
+    annotators.c.campaign_id == bindparam("campaign"), annotators.c.number == bindparam("annotator")
+)
 _IN_ORDER = _IN_CAMPAIGN.order_by(annotators.c.number)
 
 
@@ -54,11 +58,18 @@ def identify(service: Service, token: str) -> Caller:
 
 def caller_row(connection: Connection, caller: Caller) -> Row[Any]:
     """The caller's row, unless the token has been revoked since it was shown."""
-    key = {"campaign": caller.campaign_id, "number": caller.number}
-    row = connection.execute(_BY_NUMBER, key).one()
+    row = annotator_row(connection, caller.campaign_id, caller.number)
     if row.token_hash is None or row.token_hash != caller.token_hash:
         raise AccessError(BAD_TOKEN)
     return row
+
+
+def annotator_row(connection: Connection, campaign_id: int, number: int) -> Row[Any]:
+    return connection.execute(_BY_NUMBER, {"campaign": campaign_id, "number": number}).one()
+
+
+def update_annotator(books: Books, number: int, **columns: Any) -> None:
+    books.connection.execute(_UPDATE, {"campaign": books.id, "annotator": number, **columns})
 
 
 def find_annotator(connection: Connection, campaign_id: int, name: str) -> Row[Any] | None:
@@ -96,7 +107,7 @@ def to_member(row: Row[Any], settings: Settings) -> Member:
         wage=wage,
         trusted=row.trusted,
         suspended=row.suspended,
-        absent=row.token_hash is None,
+        absent=row.token_hash is None or row.failure is not None,
         group=row.group_name,
         reinstated_at=row.reinstated_at,
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import Connection, and_, bindparam, exists, func, insert, or_, select
+from sqlalchemy import and_, bindparam, exists, func, insert, or_, select
 
 from crowdal.campaigns.books import Books
 from crowdal.questions.question import Question
@@ -24,12 +24,6 @@ _FIND = select(questions.c.id).where(
     questions.c.campaign_id == bindparam("campaign"),
     questions.c.type == bindparam("type"),
     questions.c.key == bindparam("key"),
-)
-_LOAD = (
-    select(questions.c.type, questions.c.key, questions.c.payload, question_items.c.item)
-    .outerjoin_from(questions, question_items)
-    .where(questions.c.id == _QUESTION)
-    .order_by(question_items.c.position)
 )
 _INSERT = insert(questions)
 _INSERT_ITEMS = insert(question_items)
@@ -60,12 +54,6 @@ _STANDING = select(
     )
     .label("is_gold"),
 )
-
-
-def load_question(connection: Connection, question_id: int) -> Question:
-    rows = connection.execute(_LOAD, {"question": question_id}).all()
-    items = tuple(row.item for row in rows if row.item is not None)
-    return Question(rows[0].type, rows[0].key, items, rows[0].payload)
 
 
 def admit(books: Books, question: Question, annotator: int) -> int | None:

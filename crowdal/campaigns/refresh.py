@@ -5,23 +5,21 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, Row, delete, insert, select, update
+from sqlalchemy import Connection, Row, delete, insert, select
 from threadpoolctl import ThreadpoolController
 
 from crowdal.arrays import Floats
 from crowdal.campaigns.books import Books, campaign_row
+from crowdal.campaigns.claims import claim
 from crowdal.campaigns.content import read_content
-from crowdal.campaigns.members import annotator_rows, to_member
-from crowdal.campaigns.refresh_claim import claim
+from crowdal.campaigns.jobs import parts
+from crowdal.campaigns.members import annotator_rows, to_member, update_annotator
 from crowdal.campaigns.service import IDLE_SECONDS, Service
 from crowdal.campaigns.settings import settings_from_json
 from crowdal.campaigns.snapshots import read_snapshot
 from crowdal.engine.refresh import Engine, Outcome
 from crowdal.learning.features import Features, featurize
-from crowdal.store.tables import annotators, events, plans
-
-# A plan is written in parts, so that no single write holds up annotators.
-PART_BYTES = 1 << 20
+from crowdal.store.tables import campaigns, events, plans
 
 
 @dataclass
@@ -49,7 +47,7 @@ class Refresher:
 
     def try_refresh(self, campaign_id: int) -> bool:
         """Refresh, unless another process is doing so."""
-        with claim(self._service, campaign_id) as plan_id:
+        with claim(self._service, campaigns, campaign_id) as plan_id:
             if plan_id is None:
                 return False
             with self._service.database.read() as connection:
@@ -87,9 +85,9 @@ class Refresher:
         return outcome
 
     def _write_plan(self, campaign_id: int, plan_id: str, data: bytes) -> None:
-        for part, start in enumerate(range(0, len(data), PART_BYTES)):
+        for part, piece in parts(data):
             with self._service.change(campaign_id) as books:
-                row = {"plan_id": plan_id, "part": part, "data": data[start : start + PART_BYTES]}
+                row = {"plan_id": plan_id, "part": part, "data": piece}
                 books.connection.execute(insert(plans), {"campaign_id": campaign_id, **row})
 
     def _drop_old_plans(self, campaign_id: int) -> None:
@@ -132,6 +130,7 @@ def _sizes_if_paid_by_time(connection: Connection, campaign: Row[Any]) -> Floats
 def _publish(books: Books, plan_id: str, revision: int) -> None:
     """Switch to the new plan. Events after its snapshot stay, and schedulers replay them."""
     books.update(plan_id=plan_id, plan_revision=revision, claim_id=None, claimed_until=0.0)
+    books.wake_jobs()
     books.connection.execute(
         delete(events).where(events.c.campaign_id == books.id, events.c.revision <= revision)
     )
@@ -142,8 +141,4 @@ def _record_pauses(books: Books, paused: dict[int, str], read_at: float) -> None
         overruled = row.trusted or (row.reinstated_at or 0.0) > read_at
         reason = None if overruled else paused.get(row.number)
         if reason != row.pause_reason:
-            books.connection.execute(
-                update(annotators)
-                .filter_by(campaign_id=books.id, number=row.number)
-                .values(pause_reason=reason)
-            )
+            update_annotator(books, row.number, pause_reason=reason)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, TypedDict
 from urllib.parse import quote
 
-from sqlalchemy import Row, insert, update
+from sqlalchemy import Row, insert
 
 from crowdal.campaigns import leases
 from crowdal.campaigns.books import Books, campaign_row
@@ -16,6 +16,7 @@ from crowdal.campaigns.members import (
     named_annotator,
     new_token,
     to_member,
+    update_annotator,
 )
 from crowdal.campaigns.service import Service, public_url
 from crowdal.campaigns.settings import (
@@ -25,7 +26,8 @@ from crowdal.campaigns.settings import (
     refuse_unknown,
     settings_from_json,
 )
-from crowdal.errors import ConflictError
+from crowdal.errors import ConflictError, InputError
+from crowdal.machines.spec import MachineSpec, spec_from_json
 from crowdal.money import Amount, to_decimal_string
 from crowdal.store.tables import TaskState, annotators
 
@@ -50,23 +52,27 @@ class Terms(TypedDict, total=False):
 
 def add_annotator(service: Service, campaign_id: int, name: str, terms: Terms) -> Invitation:
     """Add someone new, or let in someone who was revoked or is known from an import."""
-    name = checked_name(name, "annotator's name")
-    token, token_hash = new_token()
     with service.change(campaign_id) as books:
-        columns = {"token_hash": token_hash, **_columns(books.settings, terms)}
-        known = find_annotator(books.connection, campaign_id, name)
-        if known is None:
-            number = enrol(books, [name])[name]
-        elif known.token_hash is None:
-            number = known.number
-        else:
-            raise ConflictError(
-                f"{name!r} is already an annotator here; "
-                "`crowdal annotator link` replaces a lost link."
-            )
-        _update(books, number, columns)
-        books.outdate_plan()
-    return _invitation(books, name, token)
+        return let_in(books, name, term_columns(books.settings, terms))[1]
+
+
+def let_in(books: Books, name: str, columns: dict[str, Any]) -> tuple[int, Invitation]:
+    name = checked_name(name, "annotator's name")
+    known = find_annotator(books.connection, books.id, name)
+    if known is not None and (known.machine or columns.get("machine")):
+        raise ConflictError(
+            f"{name!r} is already an annotator here. A changed machine or prompt is a new "
+            "annotator, with a record of its own: choose another name."
+        )
+    if known is not None and known.token_hash is not None:
+        raise ConflictError(
+            f"{name!r} is already an annotator here; `crowdal annotator link` replaces a lost link."
+        )
+    number = enrol(books, [name])[name] if known is None else known.number
+    token, token_hash = new_token()
+    update_annotator(books, number, token_hash=token_hash, **columns)
+    books.outdate_plan()
+    return number, invitation(books, name, token)
 
 
 def enrol(books: Books, names: list[str]) -> dict[str, int]:
@@ -82,34 +88,38 @@ def enrol(books: Books, names: list[str]) -> dict[str, int]:
 def replace_link(service: Service, campaign_id: int, name: str) -> Invitation:
     token, token_hash = new_token()
     with _changing(service, campaign_id, name) as (books, annotator):
-        _update(books, annotator.number, {"token_hash": token_hash})
-    return _invitation(books, annotator.name, token)
+        update_annotator(books, annotator.number, token_hash=token_hash)
+    return invitation(books, annotator.name, token)
 
 
 def revoke(service: Service, campaign_id: int, name: str) -> None:
     """Shut someone out. Their answers and their pay stand."""
     with _changing(service, campaign_id, name) as (books, annotator):
-        _update(books, annotator.number, {"token_hash": None})
+        update_annotator(books, annotator.number, token_hash=None)
         for task in leases.unfinished_tasks(books, annotator.number):
-            leases.close(books, task, TaskState.EXPIRED)
+            # A call to a machine is owed anyway, so its answer may as well arrive.
+            if not task.in_flight:
+                leases.close(books, task, TaskState.EXPIRED)
 
 
 def set_terms(service: Service, campaign_id: int, name: str, terms: Terms) -> None:
     with _changing(service, campaign_id, name) as (books, annotator):
-        if columns := _columns(books.settings, terms):
-            _update(books, annotator.number, columns)
+        if annotator.machine:
+            check_machine_terms(spec_from_json(annotator.machine), terms)
+        if columns := term_columns(books.settings, terms):
+            update_annotator(books, annotator.number, **columns)
 
 
 def suspend(service: Service, campaign_id: int, name: str) -> None:
     with _changing(service, campaign_id, name) as (books, annotator):
-        _update(books, annotator.number, {"suspended": True})
+        update_annotator(books, annotator.number, suspended=True)
 
 
 def reinstate(service: Service, campaign_id: int, name: str) -> None:
-    """Lift the operator's pause, or overrule the engine's."""
+    """Lift the operator's pause, overrule the engine's, or try a failed machine again."""
     with _changing(service, campaign_id, name) as (books, annotator):
         columns = {"suspended": False, "pause_reason": None, "reinstated_at": books.now}
-        _update(books, annotator.number, columns)
+        update_annotator(books, annotator.number, **columns, failures=0, failure=None)
 
 
 def list_annotators(service: Service, campaign_id: int) -> list[dict[str, Any]]:
@@ -120,10 +130,11 @@ def list_annotators(service: Service, campaign_id: int) -> list[dict[str, Any]]:
 
 def annotator_view(row: Row[Any], settings: Settings) -> dict[str, Any]:
     member = to_member(row, settings)
-    reason = "Paused by the operator." if row.suspended else row.pause_reason
+    reason = "Paused by the operator." if row.suspended else row.failure or row.pause_reason
     return {
         "annotator": row.name,
-        "state": "no-access" if member.absent else "paused" if reason else "active",
+        "kind": spec_from_json(row.machine).kind if row.machine else "person",
+        "state": "no-access" if row.token_hash is None else "paused" if reason else "active",
         "answers": row.n_answers,
         "earned": to_decimal_string(row.earned),
         "price": to_decimal_string(member.price) if member.wage is None else None,
@@ -141,7 +152,12 @@ def _changing(service: Service, campaign_id: int, name: str) -> Iterator[tuple[B
         books.outdate_plan()
 
 
-def _columns(settings: Settings, terms: Terms) -> dict[str, Any]:
+def check_machine_terms(spec: MachineSpec, terms: Terms) -> None:
+    if "wage" in terms or (spec.token_prices and "price" in terms):
+        raise InputError("A machine has either a price per attempt or token prices, and no wage.")
+
+
+def term_columns(settings: Settings, terms: Terms) -> dict[str, Any]:
     refuse_unknown(terms, Terms)
     columns: dict[str, Any] = {}
     price, wage = parse_rate(settings, terms.get("price"), terms.get("wage"))
@@ -157,13 +173,7 @@ def _columns(settings: Settings, terms: Terms) -> dict[str, Any]:
     return columns
 
 
-def _update(books: Books, number: int, columns: dict[str, Any]) -> None:
-    books.connection.execute(
-        update(annotators).filter_by(campaign_id=books.id, number=number).values(columns)
-    )
-
-
-def _invitation(books: Books, name: str, token: str) -> Invitation:
+def invitation(books: Books, name: str, token: str) -> Invitation:
     # Browsers do not send the part after '#', so the token stays out of every log on the way.
     link = f"{public_url()}/label/{quote(books.row.name)}#{token}"
     return Invitation(name, books.row.name, token, link)

@@ -11,7 +11,7 @@ from sqlalchemy import select
 
 from crowdal.campaigns.books import Books, campaign_row
 from crowdal.campaigns.follower import Follower
-from crowdal.campaigns.settings import checked_name
+from crowdal.campaigns.settings import Settings, checked_name, settings_from_json
 from crowdal.engine.scheduler import Scheduler
 from crowdal.errors import NotFoundError
 from crowdal.store.database import Database
@@ -34,7 +34,7 @@ class _Seat:
 
 
 class Service:
-    """A database, a notifier to call when a refresh falls due, and a scheduler per campaign."""
+    """A database, a notifier to call when a job falls due, and a scheduler per campaign."""
 
     def __init__(
         self,
@@ -57,6 +57,10 @@ class Service:
             )
         return int(found)
 
+    def settings(self, campaign_id: int) -> Settings:
+        with self.database.connect() as connection:
+            return settings_from_json(campaign_row(connection, campaign_id).settings)
+
     @contextmanager
     def change(self, campaign_id: int) -> Iterator[Books]:
         """Lock a campaign for one transaction."""
@@ -74,7 +78,7 @@ class Service:
                 if books and books.events:
                     seat.follower = None
                 raise
-        if books.wanted_revision != row.wanted_revision:
+        if books.has_jobs:
             self.notify()
 
     def scheduler(self, books: Books) -> Scheduler:

@@ -5,16 +5,15 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, func, select
 
-from crowdal.campaigns.books import campaign_row
+from crowdal.campaigns.books import Books, campaign_row
 from crowdal.campaigns.follower import Follower
-from crowdal.campaigns.leases import expire_overdue
+from crowdal.campaigns.jobs import is_neglected
+from crowdal.campaigns.leases import expire_overdue, renewable_tasks
 from crowdal.campaigns.members import annotator_rows, rate, to_member
 from crowdal.campaigns.roster import annotator_view
 from crowdal.campaigns.service import Service
-from crowdal.campaigns.settings import Settings, settings_from_json
 from crowdal.engine.policy_choices import policy_name
-from crowdal.engine.scheduler import Progress
-from crowdal.engine.snapshot import Member
+from crowdal.engine.scheduler import Progress, Scheduler
 from crowdal.errors import NotFoundError
 from crowdal.money import to_decimal_string
 from crowdal.store.schema import open_database
@@ -38,32 +37,37 @@ def campaign_status(service: Service, campaign_id: int) -> dict[str, Any]:
     # A scheduler of its own, so that loading the plan holds up no annotator.
     with service.database.read() as connection:
         campaign = campaign_row(connection, campaign_id)
-        annotators = annotator_rows(connection, campaign_id)
         follower = Follower(connection, campaign)
         follower.catch_up(connection, campaign)
-        n_flags = _count_flags(connection, campaign_id)
-    settings = settings_from_json(campaign.settings)
+        status = describe(Books.open(connection, campaign, service.clock()), follower.scheduler)
+    return {**status, "waiting_for_worker": is_neglected(service, campaign_id)}
+
+
+def describe(books: Books, scheduler: Scheduler) -> dict[str, Any]:
+    settings, paused = books.settings, books.row.paused
+    annotators = annotator_rows(books.connection, books.id)
     members = [to_member(row, settings) for row in annotators]
-    money_left = campaign.budget - campaign.spent - campaign.reserved
-    progress = follower.scheduler.progress(members, money_left, service.clock())
-    stop_reason = progress.stop_reason or _out_of_money(campaign, settings, members)
+    progress = scheduler.progress(members, books.money_left, books.now)
+    stop_reason = progress.stop_reason or _out_of_money(books, annotators)
     views = [annotator_view(row, settings) for row in annotators]
+    if stop_reason == "crowd-exhausted" and _machine_may_go_on(books, annotators):
+        stop_reason = None
     return {
-        "name": campaign.name,
-        "state": "paused" if campaign.paused else "done" if stop_reason else "running",
-        "stop_reason": None if campaign.paused else stop_reason,
-        "items": campaign.n_items,
-        "answers": campaign.n_answers,
-        "open_tasks": campaign.n_open,
-        "spent": to_decimal_string(campaign.spent),
-        "reserved": to_decimal_string(campaign.reserved),
-        "budget": to_decimal_string(campaign.budget),
+        "name": books.row.name,
+        "state": "paused" if paused else "done" if stop_reason else "running",
+        "stop_reason": None if paused else stop_reason,
+        "items": books.n_items,
+        "answers": books.n_answers,
+        "open_tasks": books.n_open,
+        "spent": to_decimal_string(books.spent),
+        "reserved": to_decimal_string(books.reserved),
+        "budget": to_decimal_string(books.budget),
         "currency": settings.currency,
-        "annotators": campaign.n_annotators,
+        "annotators": books.n_annotators,
         "paused_annotators": {
             view["annotator"]: view["pause_reason"] for view in views if view["state"] == "paused"
         },
-        "flags": n_flags,
+        "flags": _count_flags(books.connection, books.id),
         **_estimates(progress),
         "kind": settings.kind,
         "question": settings.question,
@@ -74,11 +78,17 @@ def campaign_status(service: Service, campaign_id: int) -> dict[str, Any]:
     }
 
 
-def _out_of_money(campaign: Row[Any], settings: Settings, members: list[Member]) -> str | None:
-    prices = [member.price for member in members if not member.absent and not member.suspended]
-    cheapest = min(prices, default=rate(settings, None, None)[0])
-    exhausted = campaign.n_open == 0 and cheapest > campaign.budget - campaign.spent
-    return "budget" if exhausted else None
+def _machine_may_go_on(books: Books, annotators: list[Row[Any]]) -> bool:
+    """The scheduler counts neither a failing machine nor the calls that are to be retried."""
+    machines = [row for row in annotators if row.machine and row.token_hash and not row.suspended]
+    return any(row.failure or renewable_tasks(books, row.number) for row in machines)
+
+
+def _out_of_money(books: Books, annotators: list[Row[Any]]) -> str | None:
+    working = [row for row in annotators if row.token_hash is not None and not row.suspended]
+    prices = [max(rate(books.settings, row.price, row.wage)[0], row.needs) for row in working]
+    cheapest = min(prices, default=rate(books.settings, None, None)[0])
+    return "budget" if books.n_open == 0 and cheapest > books.budget - books.spent else None
 
 
 def _estimates(progress: Progress) -> dict[str, Any]:

@@ -1,10 +1,11 @@
 """All that an annotator is shown. Nothing else about a campaign leaves the server for them."""
 
 import json
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Row, bindparam, select
+from sqlalchemy import Connection, Row, bindparam, select
 
 from crowdal.campaigns.books import Books, campaign_row
 from crowdal.campaigns.leases import Task
@@ -12,7 +13,9 @@ from crowdal.campaigns.members import Caller, caller_row, to_member
 from crowdal.campaigns.service import Service
 from crowdal.campaigns.settings import settings_from_json
 from crowdal.errors import NotFoundError
+from crowdal.machines.spec import spec_from_json
 from crowdal.money import to_decimal_string
+from crowdal.questions.question import Question
 from crowdal.store.tables import TaskState, annotators, items, media, question_items, tasks
 
 _CONTENT = select(items.c.content).where(
@@ -24,25 +27,47 @@ def iso_time(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")
 
 
-def task_view(books: Books, task: Task, base_url: str) -> dict[str, Any]:
+def task_view(
+    books: Books, task: Task, base_url: str, columns: Sequence[str] | None = None
+) -> dict[str, Any]:
+    return question_view(books, task.question, task.id, task.expires_at, base_url, columns)
+
+
+def question_view(
+    books: Books,
+    question: Question,
+    task_id: str,
+    expires_at: float,
+    base_url: str,
+    columns: Sequence[str] | None,
+) -> dict[str, Any]:
     settings = books.settings
-    (item,) = task.question.items
+    (item,) = question.items
     key = {"campaign": books.id, "item": item}
     stored = json.loads(books.connection.execute(_CONTENT, key).scalar_one())
-    content = {column: stored[column] for column in settings.show}
-    for position, column in enumerate(settings.show):
+    content = {column: stored[column] for column in columns or settings.show}
+    for position, column in enumerate(content):
         if kind := settings.media.get(column):
             # The link names the task, so it says nothing of the item or its file.
-            link = {"type": kind, "url": f"{base_url}/media/{task.id}/{position}"}
+            link = {"type": kind, "url": f"{base_url}/media/{task_id}/{position}"}
             content[column] = link if content[column].strip() else None
     return {
-        "id": task.id,
+        "id": task_id,
         "kind": settings.kind,
         "question": settings.question,
-        "classes": settings.classes,
+        "classes": list(settings.classes),
         "content": content,
-        "expires_at": iso_time(task.expires_at),
+        "expires_at": iso_time(expires_at),
     }
+
+
+def item_files(
+    connection: Connection, campaign_id: int, item: int, columns: Sequence[str]
+) -> dict[str, tuple[str, bytes]]:
+    """The type and bytes of an item's files, in the order of `columns`."""
+    stored = select(media).filter_by(campaign_id=campaign_id, item=item)
+    files = {row.field: row for row in connection.execute(stored.where(media.c.field.in_(columns)))}
+    return {name: (files[name].mime, files[name].data) for name in columns if name in files}
 
 
 def progress_view(annotator: Row[Any]) -> dict[str, Any]:
@@ -82,18 +107,15 @@ def task_media(service: Service, task_id: str, position: int) -> tuple[str, byte
     """The type and bytes of a task's shown file. The task's random id is the permission."""
     with service.database.read() as connection:
         task = connection.execute(
-            select(tasks.c.campaign_id, question_items.c.item)
+            select(tasks.c.campaign_id, question_items.c.item, annotators.c.machine)
             .join_from(tasks, annotators)
             .join(question_items, question_items.c.question_id == tasks.c.question_id)
             .where(tasks.c.id == task_id, annotators.c.token_hash.is_not(None))
         ).first()
         if task is not None:
-            shown = settings_from_json(campaign_row(connection, task.campaign_id).settings).show
-            file = connection.execute(
-                select(media.c.mime, media.c.data)
-                .filter_by(campaign_id=task.campaign_id, item=task.item)
-                .where(media.c.field.in_(shown[position : position + 1]))
-            ).first()
-            if file is not None:
-                return file.mime, file.data
+            settings = settings_from_json(campaign_row(connection, task.campaign_id).settings)
+            shown = (spec_from_json(task.machine) if task.machine else settings).show
+            column = shown[position : position + 1]
+            for file in item_files(connection, task.campaign_id, task.item, column).values():
+                return file
     raise NotFoundError("There is no such file.")

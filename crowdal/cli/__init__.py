@@ -15,11 +15,15 @@ COMMANDS = {
     "campaign": "campaign:campaign",
     "annotator": "annotator:annotator",
     "serve": "serve:serve",
+    "worker": "worker:worker",
     "export": "transfer:export",
     "import": "transfer:import_answers",
     "review": "transfer:review",
     "aggregate": "aggregate:aggregate",
     "simulate": "simulate:simulate",
+    "webhook": "webhook:webhook",
+    "job": "job:job",
+    "doctor": "doctor:doctor",
     "db": "db:db",
 }
 

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from crowdal.cli.campaign_options import campaign_options, changeable_options
+from crowdal.cli.job import background_option, print_submitted
 from crowdal.cli.options import given, json_option, split_list, warn
 from crowdal.cli.output import counted, print_json, print_rows
 from crowdal.cli.status import print_status
@@ -81,10 +82,15 @@ def status(name: str, as_json: bool) -> None:
 @campaign.command("add-items")
 @click.argument("name")
 @click.argument("items", metavar="FILE|DIR")
+@background_option
 @db_option
-def add_items(name: str, items: str) -> None:
+def add_items(name: str, items: str, background: bool) -> None:
     """Add items; those that the campaign already has are left out."""
-    added = open_campaign(name).add_items(items)
+    opened = open_campaign(name)
+    if background:
+        print_submitted(opened, opened.submit_import("add-items", items))
+        return
+    added = opened.add_items(items)
     repeated = f"; it already had the other {added.repeated:,}" if added.repeated else ""
     click.echo(f"Added {counted(added.new, 'item')} to {name}{repeated}.")
 
@@ -109,8 +115,12 @@ def set_(name: str, **options: Any) -> None:
     """Change the question, the pay or the policy."""
     if not given(options):
         raise click.UsageError("Give at least one option; see `crowdal campaign set --help`.")
-    open_campaign(name).configure(**given(options))
+    opened = open_campaign(name)
+    known = len(opened.roster())
+    opened.configure(**given(options))
     click.echo(f"Changed {name}.")
+    for successor in opened.roster()[known:]:
+        click.echo(f"A changed prompt is a new annotator: {successor['annotator']} takes over.")
 
 
 @campaign.command()

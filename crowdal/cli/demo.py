@@ -11,7 +11,7 @@ import click
 
 from crowdal.cli.options import warn
 from crowdal.cli.output import print_rows
-from crowdal.cli.serve import address_options
+from crowdal.cli.serve import address_options, run_server
 
 if TYPE_CHECKING:
     from crowdal.demo.digits import Demo
@@ -83,6 +83,7 @@ def _describe_crowd(annotators: Any) -> None:
 
 
 def _serve(digits: "Demo", listener: socket) -> None:
+    from crowdal.background.local import local_jobs
     from crowdal.campaigns.service import public_url
     from crowdal.demo.digits import BUDGET
     from crowdal.store.schema import open_database
@@ -96,4 +97,5 @@ def _serve(digits: "Demo", listener: socket) -> None:
     address = public_url(server.address(listener))
     click.echo(f"\nLabel by hand at {link.replace(public_url(), address, 1)}")
     warn("Ctrl-C stops the server and discards the campaign.")
-    server.run(open_database(digits.database_url), listener)
+    database = open_database(digits.database_url)
+    run_server(database, listener, local_jobs(database))

@@ -21,6 +21,7 @@ def option_set(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return add_options
 
 
+campaign_option = click.option("--campaign", required=True, metavar="C")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
 
 policy_options = option_set(

@@ -13,16 +13,28 @@ def print_json(value: Any) -> None:
 
 def print_rows(rows: Sequence[Sequence[object]]) -> None:
     """Print rows in aligned columns."""
-    cells = [["" if cell is None else _one_line(str(cell)) for cell in row] for row in rows]
+    cells = [[_one_line(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         click.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def print_records(records: Sequence[dict[str, Any]], as_json: bool, if_none: str) -> None:
+    """Print JSON, or a table of the fields that any record fills."""
+    if as_json:
+        print_json(records)
+    elif records:
+        fields = [field for field in records[0] if any(record[field] for record in records)]
+        print_rows([fields, *([record[field] for field in fields] for record in records)])
+    else:
+        click.echo(if_none, err=True)
 
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def _one_line(text: str) -> str:
+def _one_line(cell: object) -> str:
     """Keep users' text from moving the cursor or sending the terminal commands."""
+    text = ",".join(cell) if isinstance(cell, list) else "" if cell is None else str(cell)
     return "".join(character if character.isprintable() else " " for character in text)

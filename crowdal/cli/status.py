@@ -2,8 +2,13 @@
 
 from typing import Any
 
+from crowdal.cli.options import warn
 from crowdal.cli.output import counted, print_rows
 
+NO_WORKER = (
+    "Background work is waiting, and nothing is running it: start `crowdal serve` or, "
+    "with a broker, `crowdal worker`."
+)
 _STOPPED = {
     "budget": "the budget is spent",
     "target-accuracy": "the target accuracy is reached",
@@ -38,6 +43,8 @@ def print_status(status: dict[str, Any]) -> None:
         ("flags", status["flags"] and f"{status['flags']:,} (export them with --what flags)"),
     ]
     print_rows([row for row in rows if row[1]])
+    if status["waiting_for_worker"]:
+        warn(NO_WORKER)
 
 
 def _accuracy(status: dict[str, Any]) -> str:

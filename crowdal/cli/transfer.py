@@ -2,6 +2,7 @@
 
 import click
 
+from crowdal.cli.job import background_option, print_submitted
 from crowdal.cli.options import warn
 from crowdal.cli.output import counted
 from crowdal.cli.store_options import db_option, open_campaign
@@ -19,8 +20,9 @@ _EXPORTS = ["labels", "answers", "annotators", "pay", "flags", "history", "sampl
     metavar="FILE",
     help="A .csv, .tsv or .jsonl file.  [default: CSV on standard output]",
 )
+@background_option
 @db_option
-def export(name: str, what: str, output: str) -> None:
+def export(name: str, what: str, output: str, background: bool) -> None:
     """Write a campaign's labels, answers or annotators.
 
     \b
@@ -33,7 +35,12 @@ def export(name: str, what: str, output: str) -> None:
     sample      a random slice of the items, to fill in for `crowdal review`
     test-set    that slice with its labels
     """
-    rows = open_campaign(name).export(output, what)
+    campaign = open_campaign(name)
+    if background:
+        file_name = f"{what}.csv" if output == "-" else output
+        print_submitted(campaign, campaign.submit_export(file_name, what))
+        return
+    rows = campaign.export(output, what)
     if output != "-":
         warn(f"Wrote {counted(rows, 'row')} to {output}.")
 
@@ -41,14 +48,19 @@ def export(name: str, what: str, output: str) -> None:
 @click.command("import")
 @click.argument("name")
 @click.argument("file")
+@background_option
 @db_option
-def import_answers(name: str, file: str) -> None:
+def import_answers(name: str, file: str, background: bool) -> None:
     """Add answers that were collected elsewhere.
 
     FILE has the columns item, annotator and label, and may have time and seconds. Imported
     answers cost nothing.
     """
-    added = open_campaign(name).import_answers(file)
+    campaign = open_campaign(name)
+    if background:
+        print_submitted(campaign, campaign.submit_import("import", file))
+        return
+    added = campaign.import_answers(file)
     repeated = f"; it already had the other {added.repeated:,}" if added.repeated else ""
     click.echo(f"Imported {counted(added.new, 'answer')} into {name}{repeated}.")
 

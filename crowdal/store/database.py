@@ -30,6 +30,11 @@ class Database:
         return str(self.url.database if self.is_sqlite else self.url.set(query={}))
 
     @property
+    def secret_url(self) -> str:
+        """With its password, for handing to a child process."""
+        return self.url.render_as_string(hide_password=False)
+
+    @property
     def file(self) -> Path | None:
         return Path(str(self.url.database)) if self.is_sqlite else None
 
@@ -76,6 +81,9 @@ def _parse_url(text: str) -> URL:
     except (exc.ArgumentError, ValueError):
         # The text is not repeated, as it may hold a password.
         raise InputError(f"The database URL cannot be read. {example}") from None
+    if "@" in f"{url.host}{url.database}" and url.get_backend_name() != "sqlite":
+        # Part of the password would pass for the host, and appear in messages.
+        raise InputError("In the database URL, write each '@' of the password as %40.")
     if url.drivername in ("postgres", "postgresql", "postgresql+psycopg"):
         return url.set(drivername="postgresql+psycopg")
     if url.drivername != "sqlite" or url.database in (None, "", ":memory:"):

@@ -66,6 +66,10 @@ def _question_id(primary_key: bool = False) -> Column[int]:
     )
 
 
+def _claim() -> list[Column[Any]]:
+    return [Column("claim_id", Text), _required("claimed_until", Double, default=0.0)]
+
+
 def _within_campaign(column: str, table: str) -> ForeignKeyConstraint:
     return ForeignKeyConstraint(
         ["campaign_id", column], [f"{table}.campaign_id", f"{table}.number"]
@@ -94,9 +98,8 @@ campaigns = Table(
     _required("plan_revision", BigInteger, default=0),
     # A refresh is owed while this is ahead of plan_revision.
     _required("wanted_revision", BigInteger, default=0),
-    # The refresh in flight: the id of the plan that it will write, and when its claim runs out.
-    Column("claim_id", Text),
-    _required("claimed_until", Double, default=0.0),
+    # Held by the refresh in flight; its id names the plan that it will write.
+    *_claim(),
     CheckConstraint("spent + reserved <= budget", name="within_budget"),
     # Processes cache by campaign id, so a deleted campaign's id must never come back.
     sqlite_autoincrement=True,
@@ -157,6 +160,14 @@ annotators = Table(
     Column("reinstated_at", Double),
     _required("n_answers", BigInteger, default=0),
     _required("earned", BigInteger, default=0),
+    # The rest is for machines. A MachineSpec as JSON:
+    Column("machine", Text),
+    # Failures in a row, the cause once they amount to a pause, and when the next call may start.
+    _required("failures", Integer, default=0),
+    Column("failure", Text),
+    _required("next_call_at", Double, default=0.0),
+    # The reservation that the budget last could not cover.
+    _required("needs", BigInteger, default=0),
     UniqueConstraint("campaign_id", "name"),
 )
 
@@ -200,6 +211,10 @@ tasks = Table(
     # When its state last changed; an open task's clock runs from here.
     _required("changed_at", Double),
     _required("expires_at", Double),
+    # For a machine: calls made, how many of them failed on this item, and whether one is running.
+    _required("attempts", Integer),
+    _required("faults", Integer),
+    _required("in_flight", Boolean),
     _within_campaign("annotator", "annotators"),
     UniqueConstraint("question_id", "annotator"),
     Index(None, "campaign_id", "annotator", "state", "changed_at"),
@@ -241,11 +256,13 @@ ledger = Table(
     _required("campaign_id", Integer),
     _required("annotator", Integer),
     Column("task_id", Text, ForeignKey("tasks.id")),
+    _required("attempt", Integer),
+    # "answer"; or a machine's "failure" or "trial".
     _required("kind", Text),
     _required("amount", BigInteger),
     _required("time", Double),
     _within_campaign("annotator", "annotators"),
-    UniqueConstraint("task_id", "kind"),
+    UniqueConstraint("task_id", "attempt"),
     Index(None, "campaign_id", "annotator"),
 )
 
@@ -257,6 +274,59 @@ flags = Table(
     _required("comment", Text),
     _required("time", Double),
     Index(None, "campaign_id"),
+)
+
+webhooks = Table(
+    "webhooks",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _campaign_id(),
+    _required("url", Text),
+    _required("secret", Text),
+    _required("events", JSON),
+    UniqueConstraint("campaign_id", "url"),
+)
+
+# Background work other than a refresh. A broker carries only ids, so losing it loses nothing.
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    _campaign_id(),
+    _required("kind", Text),
+    _required("key", Text),
+    _required("payload", JSON),
+    _required("created_at", Double),
+    # None while there is nothing to do.
+    Column("due_at", Double, index=True),
+    *_claim(),
+    # Runs that began and did not end.
+    _required("starts", Integer, default=0),
+    Column("result", Text),
+    Column("error", Text),
+    UniqueConstraint("campaign_id", "kind", "key"),
+    sqlite_autoincrement=True,
+)
+
+# A job's file, as workers share no disk: the upload, the export, or a chunk of features.
+job_files = Table(
+    "job_files",
+    metadata,
+    Column("job_id", Serial, ForeignKey("jobs.id"), primary_key=True),
+    Column("part", Integer, primary_key=True, autoincrement=False),
+    _campaign_id(),
+    _required("data", LargeBinary),
+    Index(None, "campaign_id"),
+)
+
+# The signs of life of whoever runs jobs.
+runners = Table(
+    "runners",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _required("queues", JSON),
+    _required("seen_at", Double),
+    info={"transient": True},
 )
 
 # Plans and events are derived: a refresh rebuilds them from the tables above.

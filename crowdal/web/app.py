@@ -9,8 +9,9 @@ from fastapi.staticfiles import StaticFiles
 
 from crowdal import errors
 from crowdal.campaigns.service import Service
-from crowdal.web import pages, task_api
+from crowdal.web import health, pages, task_api
 from crowdal.web.guards import Guards
+from crowdal.web.metrics import install_metrics
 
 _STATUS = {
     errors.AccessError: 401,
@@ -27,9 +28,11 @@ def create_app(service: Service) -> FastAPI:
     app = FastAPI(title="crowdal", version="1", docs_url=None, redoc_url=None)
     app.state.service = service
     app.include_router(task_api.router)
+    app.include_router(health.router)
     app.include_router(pages.router)
     app.mount("/static", StaticFiles(directory=pages.STATIC))
     app.add_middleware(Guards)
+    install_metrics(app)
     app.exception_handler(errors.CrowdalError)(_refusal)
     app.exception_handler(errors.DatabaseError)(_outage)
     app.exception_handler(RequestValidationError)(_malformed)

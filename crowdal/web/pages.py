@@ -1,4 +1,4 @@
-"""The routes that need no token: the annotator's page, a task's files, and the health check."""
+"""The annotator's page and a task's files, which need no token."""
 
 import re
 from pathlib import Path
@@ -13,11 +13,6 @@ from crowdal.campaigns.views import task_media
 STATIC = Path(__file__).with_name("static")
 
 router = APIRouter()
-
-
-@router.get("/healthz")
-async def health() -> dict[str, str]:
-    return {"status": "ok"}
 
 
 @router.get("/", include_in_schema=False)

@@ -1,16 +1,15 @@
-"""Running the application on uvicorn, with the local refresh beside it."""
+"""Running the application on uvicorn."""
 
 import errno
 import os
+import signal
 import socket
 from contextlib import suppress
 
 import uvicorn
 
-from crowdal.campaigns.local_refresh import LocalRefresh
 from crowdal.campaigns.service import Service
 from crowdal.errors import InputError
-from crowdal.store.database import Database
 from crowdal.web.app import create_app
 
 
@@ -37,15 +36,19 @@ def address(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def run(database: Database, listener: socket.socket) -> None:
-    """Serve until interrupted."""
-    with suppress(KeyboardInterrupt), LocalRefresh(database) as refresh:
-        config = uvicorn.Config(
-            create_app(Service(database, refresh.notify)),
-            log_level="warning",
-            access_log=False,
-            server_header=False,
-            ws="none",
-            timeout_graceful_shutdown=5,
-        )
+def run(service: Service, listener: socket.socket) -> None:
+    """Serve until SIGINT or SIGTERM."""
+    config = uvicorn.Config(
+        create_app(service),
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        ws="none",
+        # Longer than most answers take, so that an annotator's connection is kept between them.
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=5,
+    )
+    # uvicorn raises the signal again once it has shut down, which must not skip our own clean-up.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])

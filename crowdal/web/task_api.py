@@ -24,9 +24,8 @@ from crowdal.web.schemas import (
     SkipRequest,
 )
 
-# A script can spend a small budget before one refresh ends. Once the plan is this far past its
-# life, replies are held back by less than a person notices, so that the refresh keeps up.
-STALENESS_TO_PACE = 1.5
+# A script can spend a small budget before one refresh ends. While the plan is overdue, replies
+# are held back by less than a person notices, so that the refresh keeps up.
 PACE_SECONDS = 0.04
 
 _PROBLEMS = {
@@ -107,6 +106,6 @@ async def _act(
         return action(Labeling(service, caller, base_url))
 
     reply = await run_in_threadpool(act)
-    if reply.refresh_owed and reply.staleness >= STALENESS_TO_PACE:
+    if reply.plan_overdue:
         await asyncio.sleep(PACE_SECONDS)
     return JSONResponse(reply.body)

@@ -1,8 +1,10 @@
 import numpy as np
 
-from crowdal.campaigns import refresh
-from crowdal.campaigns.refresh_claim import CLAIM_SECONDS, claim, owed_refreshes
+from crowdal.campaigns import jobs, refresh
+from crowdal.campaigns.claims import CLAIM_SECONDS, claim
+from crowdal.campaigns.jobs import owed_refreshes
 from crowdal.engine.refresh import Engine
+from crowdal.store.tables import campaigns
 from tests.support.campaigns import CLASSES, create_pets, query, right_label
 
 
@@ -50,14 +52,14 @@ def test_a_change_during_a_refresh_gets_another(create, start_process, monkeypat
 def test_one_refresh_runs_at_a_time_until_its_claim_runs_out(create, start_process, clock):
     create()
     first, second = start_process(), start_process()
-    with claim(first.service, first.campaign_id):
+    with claim(first.service, campaigns, first.campaign_id):
         assert not refresh.Refresher(second.service).try_refresh(second.campaign_id)
     clock.now += CLAIM_SECONDS
     assert refresh.Refresher(second.service).try_refresh(second.campaign_id)
 
 
 def test_a_plan_in_many_parts_replaces_the_last(launch, start_process, monkeypatch, database_url):
-    monkeypatch.setattr(refresh, "PART_BYTES", 1000)
+    monkeypatch.setattr(jobs, "PART_BYTES", 1000)
     _, ann = launch("ann")
     process = start_process()
     for _ in range(2):

@@ -89,7 +89,8 @@ def audit_database(database):
     assert campaign.spent + campaign.reserved <= campaign.budget
     assert campaign.n_open == len(open_tasks)
     assert campaign.n_answers == len(live) == sum(person.n_answers for person in people.values())
-    assert len({charge.task_id for charge in charges}) == len(charges)
+    paid = [charge.task_id for charge in charges if charge.kind == "answer"]
+    assert len(set(paid)) == len(paid)
     assert sorted(row.task_id for row in live) == sorted(task.id for task in answered)
 
     counted = [row for row in live if people[row.annotator].pause_reason is None]

@@ -1,4 +1,4 @@
-"""A real `crowdal serve` on a free loopback port."""
+"""A real `crowdal serve` on a free loopback port, and a real `crowdal worker`."""
 
 import os
 import re
@@ -58,6 +58,7 @@ class Server:
         httpx.get(f"{self.url}/healthz", timeout=60).raise_for_status()
 
     def refresh_process(self):
+        """The first of the job processes."""
         children = psutil.Process(self.process.pid).children()
         return next((child for child in children if "spawn_main" in str(child.cmdline())), None)
 
@@ -70,3 +71,29 @@ class Server:
         assert self.process.poll() is None, self.log
         announced = re.search(r" at http://127\.0\.0\.1:(\d+) ", self.log)
         return announced and int(announced[1])
+
+
+class Worker:
+    """A real `crowdal worker`, for a `with` block."""
+
+    def __init__(self, database_url, broker_url, *options, **environment):
+        self._command = [sys.executable, "-m", "crowdal", "worker", "--db", database_url, *options]
+        self._environment = {**os.environ, "CROWDAL_BROKER_URL": broker_url, **environment}
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+
+    def start(self):
+        self.process = psutil.Popen(self._command, env=self._environment)
+
+    def kill(self):
+        """`kill -9` of the worker and of every process that it started."""
+        if self.process.poll() is None:
+            self.process.suspend()
+            for process in [*self.process.children(), self.process]:
+                process.kill()
+            self.process.wait()

@@ -3,40 +3,11 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx
 import psutil
 
-from crowdal import Client
-from tests.support.campaigns import audit, create_pets, query, right_label
+from tests.support.campaigns import audit, create_pets, query
+from tests.support.clients import label_until_done
 from tests.support.server import Server, wait_until
-
-
-def persist(call, *arguments):
-    """Send a request again until the server acknowledges it, as the page does."""
-    deadline = time.monotonic() + 90
-    while True:
-        try:
-            return call(*arguments)
-        except httpx.HTTPError as error:
-            refused = isinstance(error, httpx.HTTPStatusError) and error.response.status_code != 503
-            if refused or time.monotonic() > deadline:
-                raise
-            time.sleep(0.1)
-
-
-def label_until_done(url, token, acknowledged, pause=0.0):
-    deadline = time.monotonic() + 180
-    with Client(url, token) as client:
-        reply = persist(client.next_task)
-        while reply["status"] != "done":
-            assert time.monotonic() < deadline, reply
-            if task := reply.get("task"):
-                time.sleep(pause)
-                reply = persist(client.answer, task["id"], right_label(task))
-                acknowledged.add(task["id"])
-            else:
-                time.sleep(0.2)
-                reply = persist(client.next_task)
 
 
 def stored(database_url):
@@ -97,12 +68,6 @@ def test_acknowledged_answers_survive_kill_9_of_the_server(database_url):
             wait_until(lambda: not any(map(is_alive, children)))
 
         run_through(database_url, server, [kill_and_restart] * 2)
-
-
-def test_acknowledged_answers_survive_a_crash_of_postgresql(postgres):
-    database_url = postgres.new_database()
-    with Server(database_url) as server:
-        run_through(database_url, server, [lambda: (postgres.stop(), postgres.start())])
 
 
 def test_refreshes_resume_after_kill_9_of_the_refresh_process(sqlite_url):

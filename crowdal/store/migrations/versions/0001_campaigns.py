@@ -36,6 +36,14 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "runners",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("queues", sa.JSON(), nullable=False),
+        sa.Column("seen_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_runners"),
+        info={"transient": True},
+    )
+    op.create_table(
         "annotators",
         sa.Column("campaign_id", sa.Integer(), nullable=False),
         sa.Column("number", sa.Integer(), autoincrement=False, nullable=False),
@@ -50,6 +58,11 @@ def upgrade() -> None:
         sa.Column("reinstated_at", sa.Double(), nullable=True),
         sa.Column("n_answers", sa.BigInteger(), nullable=False),
         sa.Column("earned", sa.BigInteger(), nullable=False),
+        sa.Column("machine", sa.Text(), nullable=True),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("failure", sa.Text(), nullable=True),
+        sa.Column("next_call_at", sa.Double(), nullable=False),
+        sa.Column("needs", sa.BigInteger(), nullable=False),
         sa.ForeignKeyConstraint(["campaign_id"], ["campaigns.id"], name="fk_annotators_campaigns"),
         sa.PrimaryKeyConstraint("campaign_id", "number", name="pk_annotators"),
         sa.UniqueConstraint("campaign_id", "name", name="uq_annotators_campaign_id_name"),
@@ -76,6 +89,26 @@ def upgrade() -> None:
     )
     op.create_index("ix_items_campaign_id_digest", "items", ["campaign_id", "digest"], unique=False)
     op.create_table(
+        "jobs",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("campaign_id", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("payload", sa.JSON(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("due_at", sa.Double(), nullable=True),
+        sa.Column("claim_id", sa.Text(), nullable=True),
+        sa.Column("claimed_until", sa.Double(), nullable=False),
+        sa.Column("starts", sa.Integer(), nullable=False),
+        sa.Column("result", sa.Text(), nullable=True),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["campaign_id"], ["campaigns.id"], name="fk_jobs_campaigns"),
+        sa.PrimaryKeyConstraint("id", name="pk_jobs"),
+        sa.UniqueConstraint("campaign_id", "kind", "key", name="uq_jobs_campaign_id_kind_key"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_jobs_due_at", "jobs", ["due_at"], unique=False)
+    op.create_table(
         "plans",
         sa.Column("campaign_id", sa.Integer(), nullable=False),
         sa.Column("plan_id", sa.Text(), nullable=False),
@@ -95,6 +128,28 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_questions"),
         sa.UniqueConstraint("campaign_id", "type", "key", name="uq_questions_campaign_id_type_key"),
     )
+    op.create_table(
+        "webhooks",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("campaign_id", sa.Integer(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("secret", sa.Text(), nullable=False),
+        sa.Column("events", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["campaign_id"], ["campaigns.id"], name="fk_webhooks_campaigns"),
+        sa.PrimaryKeyConstraint("id", name="pk_webhooks"),
+        sa.UniqueConstraint("campaign_id", "url", name="uq_webhooks_campaign_id_url"),
+    )
+    op.create_table(
+        "job_files",
+        sa.Column("job_id", SERIAL, nullable=False),
+        sa.Column("part", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("campaign_id", sa.Integer(), nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["campaign_id"], ["campaigns.id"], name="fk_job_files_campaigns"),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name="fk_job_files_jobs"),
+        sa.PrimaryKeyConstraint("job_id", "part", name="pk_job_files"),
+    )
+    op.create_index("ix_job_files_campaign_id", "job_files", ["campaign_id"], unique=False)
     op.create_table(
         "media",
         sa.Column("campaign_id", sa.Integer(), autoincrement=False, nullable=False),
@@ -143,6 +198,9 @@ def upgrade() -> None:
         sa.Column("leased_at", sa.Double(), nullable=False),
         sa.Column("changed_at", sa.Double(), nullable=False),
         sa.Column("expires_at", sa.Double(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("faults", sa.Integer(), nullable=False),
+        sa.Column("in_flight", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(
             ["campaign_id", "annotator"],
             ["annotators.campaign_id", "annotators.number"],
@@ -226,6 +284,7 @@ def upgrade() -> None:
         sa.Column("campaign_id", sa.Integer(), nullable=False),
         sa.Column("annotator", sa.Integer(), nullable=False),
         sa.Column("task_id", sa.Text(), nullable=True),
+        sa.Column("attempt", sa.Integer(), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("amount", sa.BigInteger(), nullable=False),
         sa.Column("time", sa.Double(), nullable=False),
@@ -236,7 +295,7 @@ def upgrade() -> None:
         ),
         sa.ForeignKeyConstraint(["task_id"], ["tasks.id"], name="fk_ledger_tasks"),
         sa.PrimaryKeyConstraint("id", name="pk_ledger"),
-        sa.UniqueConstraint("task_id", "kind", name="uq_ledger_task_id_kind"),
+        sa.UniqueConstraint("task_id", "attempt", name="uq_ledger_task_id_attempt"),
     )
     op.create_index(
         "ix_ledger_campaign_id_annotator", "ledger", ["campaign_id", "annotator"], unique=False

@@ -1,0 +1,1 @@
+"""Running jobs: the same code under `crowdal serve` alone and under Celery."""

@@ -1,0 +1,1 @@
+"""Annotators that are programs: an HTTP service, an LLM or a Python function."""
