@@ -2,7 +2,7 @@
 
 import { Refusal } from "./api.js";
 
-const PAUSED_POLL_SECONDS = 10;
+const PAUSED_POLL_SECONDS = 2;
 const MOVED_ON = {
   404: "That item is no longer available, so nothing was saved for it.",
   409: "That item was already dealt with, perhaps in another tab. What was saved first stands.",
