@@ -11,6 +11,8 @@ import numpy as np
 from crowdal.arrays import Ints
 from crowdal.engine.snapshot import Member
 from crowdal.errors import InputError
+from crowdal.learning.features import Features
+from crowdal.simulation.blind_spots import BlindSpots, content_regions
 from crowdal.simulation.source import Pay, Reply, random_arrivals
 from crowdal.simulation.spec import Accuracy, CrowdSpec, Group
 
@@ -29,6 +31,7 @@ class SimulatedCrowd:
         classes: Sequence[str],
         seed: int = 0,
         pay: Pay | None = None,
+        features: Features | None = None,
     ) -> None:
         _check_favourites(spec, classes)
         self._spec, self._truth, self._classes, self._seed = spec, truth, classes, seed
@@ -43,6 +46,11 @@ class SimulatedCrowd:
         self.members: Sequence[Member] = [_pay_of(g, pay or Pay()).member() for g in self.groups]
         self._hardness = rng.standard_normal(len(truth))
         self._lookalike = (truth + rng.integers(1, len(classes), len(truth))) % len(classes)
+        self._blind_spots = {
+            group: BlindSpots.draw(_kinds(group, truth, features, rng), truth, len(classes), rng)
+            for group in spec.groups
+            if group.mistakes != "random"
+        }
 
     def arrivals(self) -> Iterator[tuple[float, int]]:
         per_hour = np.array([group.arrivals_per_hour for group in self.groups], dtype=float)
@@ -62,7 +70,7 @@ class SimulatedCrowd:
         seconds = round(group.seconds * math.exp(TIME_SPREAD * self._strain(item, rng)), 3)
         if rng.random() < group.bias:
             return Reply(group.favourite, seconds, delay=seconds)
-        label = self._judge(item, self._skill(group, answered, now), rng)
+        label = self._judge(group, item, self._skill(group, answered, now), rng)
         return Reply(self._classes[label], seconds, delay=seconds)
 
     def accuracy(self, annotator: int, answered: int, now: float) -> float:
@@ -88,9 +96,11 @@ class SimulatedCrowd:
         share = self._spec.difficulty
         return float(share**0.5 * self._hardness[item] + (1 - share) ** 0.5 * rng.normal())
 
-    def _judge(self, item: int, skill: float, rng: np.random.Generator) -> int:
-        """Know the class or guess it, in the proportion that makes `skill` the accuracy."""
+    def _judge(self, group: Group, item: int, skill: float, rng: np.random.Generator) -> int:
         n_classes, truth = len(self._classes), int(self._truth[item])
+        if spots := self._blind_spots.get(group):
+            return truth if spots.rank[item] < skill else int(spots.wrong_label[item])
+        # They know the class or guess it, in the proportion that makes `skill` their accuracy.
         chance = 1 / n_classes
         knows = _NORMAL.cdf(self._strain(item, rng)) < (skill - chance) / (1 - chance)
         if rng.random() < min(skill, chance) or knows:
@@ -106,6 +116,16 @@ def _named(spec: CrowdSpec) -> Iterator[tuple[str, Group]]:
         for _ in range(group.count):
             seen[group.name] += 1
             yield f"{group.name}-{seen[group.name]}", group
+
+
+def _kinds(group: Group, truth: Ints, features: Features | None, rng: np.random.Generator) -> Ints:
+    if group.mistakes == "class":
+        return truth
+    if features is None:
+        raise InputError(
+            f"The mistakes of group {group.name!r} go with content; add --items, with features."
+        )
+    return content_regions(features, rng)
 
 
 def _pay_of(group: Group, default: Pay) -> Pay:

@@ -27,6 +27,8 @@ class Group:
     drift: tuple[Change, ...] = ()
     # What `drift` is measured in: the annotator's own answers, or the campaign's minutes.
     clock: Literal["answers", "minutes"] = "answers"
+    # What their mistakes go with. The whole group repeats those that go with class or content.
+    mistakes: Literal["random", "class", "content"] = "random"
     # With probability `bias` they give the class `favourite` without looking.
     favourite: str | None = None
     bias: float = 0.0

@@ -68,6 +68,10 @@ def _whole(low: int, high: int) -> Check:
     )
 
 
+def _one_of(*words: str) -> Check:
+    return _must_be(" or ".join(f'"{word}"' for word in words), lambda value: value in words)
+
+
 def _money(value: Any, what: str) -> int:
     return to_millionths(value, f"amount in {what}")
 
@@ -107,13 +111,14 @@ _GROUP = {
     "accuracy": _ACCURACY,
     "count": _whole(1, 10_000),
     "drift": _drift,
-    "clock": _must_be('"answers" or "minutes"', lambda value: value in ("answers", "minutes")),
+    "clock": _one_of("answers", "minutes"),
+    "mistakes": _one_of("random", "class", "content"),
     "favourite": _TEXT,
     "bias": _SHARE,
     "price": _money,
     "wage": _money,
     "seconds": _number(0.01, 300),
-    "arrivals_per_hour": _number(0.1, 3600),
+    "arrivals_per_hour": _number(0.1, 36_000),
     "abandons": _number(0, 0.9),
     "leaves_after": _whole(1, _FAR),
 }

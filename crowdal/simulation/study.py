@@ -28,8 +28,8 @@ class Study:
     def source(self, seed: int) -> Source:
         pool = self.pool
         if self.crowd is not None:
-            classes = pool.label_type.classes
-            return SimulatedCrowd(self.crowd, pool.truth_codes, classes, seed, self.pay)
+            truth, classes = pool.truth_codes, pool.label_type.classes
+            return SimulatedCrowd(self.crowd, truth, classes, seed, self.pay, pool.features)
         if pool.log is None:
             raise InputError("A study needs a log to replay or a crowd to simulate.")
         if self.pay.wage is not None and pool.log.seconds is None:

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crowdal.errors import InputError
+from crowdal.learning.features import featurize
 from crowdal.money import UNIT
 from crowdal.simulation.crowds import SimulatedCrowd
 from crowdal.simulation.source import Pay
@@ -48,6 +49,26 @@ def test_difficulty_makes_annotators_fail_on_the_same_items():
 def test_shared_errors_name_the_same_wrong_class():
     crowd = crowd_of(Group("g", 0, count=2), shared_errors=1)
     assert np.array_equal(labels(crowd, 0), labels(crowd, 1))
+
+
+def test_mistakes_that_go_with_class_are_concentrated_and_repeated():
+    crowd = crowd_of(Group("machine", 0.85, count=2, mistakes="class"))
+    given = labels(crowd)
+    wrong = given != TRUTH
+    assert wrong.mean() == pytest.approx(0.15) and np.array_equal(given, labels(crowd, 1))
+    worst = np.bincount(TRUTH[wrong]).argmax()
+    assert wrong[worst == TRUTH].mean() > 0.3
+    assert len(set(given[wrong & (worst == TRUTH)])) == 1
+
+
+def test_mistakes_that_go_with_content_fall_on_neighbours():
+    spec = CrowdSpec((Group("machine", 0.85, mistakes="content"),))
+    features = featurize({"x": [str(item / 7) for item in range(len(TRUTH))]})
+    wrong = labels(SimulatedCrowd(spec, TRUTH, CLASSES, features=features)) != TRUTH
+    assert wrong.mean() == pytest.approx(0.15)
+    assert wrong[1:][wrong[:-1]].mean() > 0.35
+    with pytest.raises(InputError, match="add --items"):
+        SimulatedCrowd(spec, TRUTH, CLASSES)
 
 
 def test_drift_follows_answers_or_the_clock():

@@ -1,0 +1,52 @@
+"""A cheap machine first, and people where it cannot be trusted, with no rule that says so.
+
+Everyone here is simulated. The machine costs a fiftieth of a person, is right 85% of the time, and
+repeats its mistakes on digits that look alike. Run it with `python examples/cheap_machine.py`.
+"""
+
+from dataclasses import replace
+
+from sklearn.datasets import load_digits
+
+from crowdal.learning.features import featurize
+from crowdal.money import UNIT
+from crowdal.questions.kinds import label_type
+from crowdal.simulation.pool import Pool
+from crowdal.simulation.spec import Group
+from crowdal.simulation.spec_file import load_spec
+from crowdal.simulation.study import Study
+
+MACHINE = Group(
+    "machine", 0.85, mistakes="content", price=UNIT // 50, seconds=0.2, arrivals_per_hour=36_000
+)
+
+
+def digit_pool(count=900):
+    pixels, truth = load_digits(return_X_y=True)
+    columns = {
+        f"p{n}": [str(value) for value in column] for n, column in enumerate(pixels[:count].T)
+    }
+    return Pool(
+        ids=[str(item) for item in range(count)],
+        label_type=label_type("single-choice", [str(digit) for digit in range(10)]),
+        truth={item: str(digit) for item, digit in enumerate(truth[:count])},
+        features=featurize(columns),
+    )
+
+
+def main():
+    pool, people = digit_pool(), load_spec("mixed")
+    crowds = {
+        "people alone": people,
+        "machine alone": replace(people, groups=(MACHINE,)),
+        "machine and people": replace(people, groups=(*people.groups, MACHINE)),
+    }
+    print(f"{'simulated crowd':20}{'spent':>6}{'answers':>9}{'labels right':>14}")
+    for name, crowd in crowds.items():
+        run = Study(pool, crowd).run(budget=80 * UNIT)
+        right = pool.score(run.fit.labels)
+        print(f"{name:20}{run.books.spent / UNIT:6.0f}{len(run.books):9}{right:14.1%}")
+
+
+if __name__ == "__main__":
+    main()
