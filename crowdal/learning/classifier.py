@@ -58,13 +58,15 @@ class ContentClassifier:
         features = rows if isinstance(rows, Features) else self.features.of(rows)
         return self._probabilities(self._scorer.decision_function(features.views))
 
-    def _prior_beside(self, teacher: MainTeacher, scores: list[Floats]) -> Floats:
+    def _prior_beside(self, teacher: MainTeacher, scores: list[Floats]) -> Floats | None:
         """A model learns its main teacher's habits, so agreeing with them proves nothing.
 
         It counts only as far as it predicts what *others* say beyond the teacher's
         answer, helped by a second model that the teacher had no part in.
         """
         others = Examples.from_evidence(teacher.others_evidence)
+        if not len(others):
+            return None
         both = [*scores, *self._others_scorer.fit(others).left_out_]
         beside = Calibration().fit(both, others, given=teacher.evidence)
         return beside.predict_proba(both)

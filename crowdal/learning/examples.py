@@ -38,7 +38,7 @@ class Examples:
     def targets(self) -> Floats:
         """The true class, one-hot less chance, plus noise whose mean is about zero."""
         centred = self.evidence - np.float32(1 / self.evidence.shape[1])
-        return centred / self.reliability[:, None]
+        return np.asarray(centred / self.reliability[:, None])
 
     def signs(self) -> Floats:
         """+1 for the classes that the answers favour, -1 for the rest."""

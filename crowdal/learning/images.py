@@ -6,7 +6,7 @@ from io import BytesIO
 import numpy as np
 from PIL import Image, ImageOps
 
-from crowdal.arrays import Content, Floats
+from crowdal.arrays import Floats
 
 _SIDE = 32
 _THUMBNAIL_CELLS = 8
@@ -20,29 +20,20 @@ _WIDTHS = [3 * _THUMBNAIL_CELLS**2, _COLOUR_LEVELS**3, _DIRECTIONS * _EDGE_CELLS
 
 
 class ImageEncoder:
-    """A cell that holds no readable image, such as a sound, counts as the average image."""
+    """Takes images as `describe_images` gives them. An unreadable one counts as the average."""
 
-    def __init__(self, name: str) -> None:
-        self._name = name
-
-    def fit_transform(self, content: Content) -> Floats:
-        described = _describe_all(content[self._name])
-        readable = described[~np.isnan(described[:, 0])]
-        if not len(readable):
-            readable = np.zeros((1, sum(_WIDTHS)), np.float32)
-        self._mean = readable.mean(axis=0)
-        variances = np.add.reduceat(readable.var(axis=0), np.cumsum([0, *_WIDTHS[:-1]]))
+    def fit_transform(self, described: Floats) -> Floats:
+        self._mean = np.nanmean(described, axis=0)
+        variances = np.add.reduceat(np.nanvar(described, axis=0), np.cumsum([0, *_WIDTHS[:-1]]))
         self._scale = np.repeat(np.sqrt(_VARIANCE / variances.clip(min=1e-6)), _WIDTHS)
-        return self._scaled(described)
+        return self.transform(described)
 
-    def transform(self, content: Content) -> Floats:
-        return self._scaled(_describe_all(content[self._name]))
-
-    def _scaled(self, described: Floats) -> Floats:
-        return np.asarray(np.nan_to_num(described - self._mean) * self._scale, np.float32)
+    def transform(self, described: Floats) -> Floats:
+        return np.nan_to_num(described - self._mean) * self._scale.astype(np.float32)
 
 
-def _describe_all(cells: Sequence[str | bytes]) -> Floats:
+def describe_images(cells: Sequence[str | bytes]) -> Floats:
+    """A row per cell; all NaN where it holds no readable image, as for a sound."""
     described = np.full((len(cells), sum(_WIDTHS)), np.nan, np.float32)
     for row, cell in enumerate(cells):
         pixels = _decode(cell) if isinstance(cell, bytes) else None
@@ -83,4 +74,4 @@ def _edges(pixels: Floats) -> Floats:
     # Keeps what points within 45 degrees of each direction.
     facing = (along - np.hypot(down, across)[..., None] * np.sqrt(0.5)).clip(min=0)
     strengths = _pooled(facing, _EDGE_CELLS)
-    return np.sqrt(strengths / (strengths.sum() + 1e-6))
+    return np.asarray(np.sqrt(strengths / (strengths.sum() + 1e-6)))

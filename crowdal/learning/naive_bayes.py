@@ -3,7 +3,6 @@
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 
 from crowdal.arrays import Floats
 from crowdal.learning.examples import Examples
@@ -13,6 +12,7 @@ from crowdal.learning.view import View
 _SMOOTHING = 0.5
 # Brings the scores to about the range of the other learners'.
 _SCALE = 0.25
+_ITEMS_AT_ONCE = 20_000
 
 
 class LeaveOneOutBayes:
@@ -28,18 +28,23 @@ class LeaveOneOutBayes:
         self._smoothing = _SMOOTHING * per_class
 
         example, label = np.nonzero(examples.signs() > 0)
-        items, votes = examples.items[example], examples.reliability[example]
-        terms = self._terms[items]
-        lengths = np.diff(terms.indptr)
-        cells, cell_votes = (terms.indices, label.repeat(lengths)), votes.repeat(lengths)
-        counts = sparse.coo_array((cell_votes, cells), (n_terms, n_classes)).toarray()
+        items = examples.items[example]
+        votes = np.zeros((n_items, n_classes), np.float32)
+        votes[items, label] = examples.reliability[example]
+        counts = self._terms.T @ votes
         totals = counts.sum(axis=0)
         self._term_weights, self._total_weights = self._log(counts * n_terms), self._log(totals)
 
         self.left_out_ = self._scores(self._terms)
-        own = np.add.reduceat(self._log((counts[cells] - cell_votes) * n_terms), terms.indptr[:-1])
-        own -= lengths * self._log(totals[label] - votes * lengths)
-        self.left_out_[items, label] = own * _damping(lengths)
+        # An item's answers move only its score for the class that they favour.
+        for start in range(0, len(items), _ITEMS_AT_ONCE):
+            at = items[start : start + _ITEMS_AT_ONCE], label[start : start + _ITEMS_AT_ONCE]
+            terms = self._terms[at[0]]
+            lengths = np.diff(terms.indptr)
+            others = counts[terms.indices, at[1].repeat(lengths)] - votes[at].repeat(lengths)
+            own = np.add.reduceat(self._log(others * n_terms), terms.indptr[:-1])
+            own -= lengths * self._log(totals[at[1]] - votes[at] * lengths)
+            self.left_out_[at] = own * _damping(lengths)
         return self
 
     def decision_function(self, view: View) -> Floats:

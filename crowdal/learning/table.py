@@ -1,15 +1,16 @@
 """Numeric and categorical columns as points whose distances mean something."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, RobustScaler, StandardScaler
 
-from crowdal.arrays import Content, Floats
-from crowdal.learning.columns import MOST_CATEGORIES, to_numbers
+from crowdal.arrays import Floats
+from crowdal.learning.cells import Cells
+from crowdal.learning.columns import MOST_CATEGORIES
 
 _FEWEST_PIXELS = 16
 # Keeps sums of squares finite in single precision.
@@ -19,11 +20,8 @@ _LARGEST = 1e15
 class NumberEncoder:
     """Gives the columns a mean variance of one, fills the gaps, and marks where they were."""
 
-    def __init__(self, names: Sequence[str]) -> None:
-        self._names = names
-
-    def fit_transform(self, content: Content) -> Floats:
-        numbers = self._read(content)
+    def fit_transform(self, columns: Sequence[Cells]) -> Floats:
+        numbers = _numbers(columns)
         self._gappy = np.isnan(numbers).any(axis=0)
         steps = [SimpleImputer(strategy="median", keep_empty_features=True)]
         if _share_a_scale(np.nan_to_num(numbers)):
@@ -37,32 +35,37 @@ class NumberEncoder:
         self._unit = float(np.sqrt(scaled.var(axis=0).mean())) or 1.0
         return self._points(numbers, scaled)
 
-    def transform(self, content: Content) -> Floats:
-        numbers = self._read(content)
+    def transform(self, columns: Sequence[Cells]) -> Floats:
+        numbers = _numbers(columns)
         return self._points(numbers, self._scaler.transform(numbers))
 
     def _points(self, numbers: Floats, scaled: Floats) -> Floats:
         return np.hstack([scaled / self._unit, np.isnan(numbers[:, self._gappy])], dtype=np.float32)
 
-    def _read(self, content: Content) -> Floats:
-        columns = [to_numbers(content[name]) for name in self._names]
-        return np.column_stack(columns).clip(-_LARGEST, _LARGEST)
-
 
 class CategoryEncoder:
     """One column per value. A gap is a value too; one never seen before is none of them."""
 
-    def __init__(self, name: str) -> None:
-        self._name = name
+    def fit_transform(self, cells: Cells) -> Floats:
+        values = _values(cells)
+        commonest = Counter(values).most_common(MOST_CATEGORIES + 1)
+        self._places = {value: place for place, (value, _) in enumerate(commonest)}
+        return self._points(values)
 
-    def fit_transform(self, content: Content) -> Floats:
-        counts = pd.Series(content[self._name], dtype=object).value_counts()
-        self._values = counts.index[: MOST_CATEGORIES + 1]
-        return self.transform(content)
+    def transform(self, cells: Cells) -> Floats:
+        return self._points(_values(cells))
 
-    def transform(self, content: Content) -> Floats:
-        codes = self._values.get_indexer(pd.Index(content[self._name], dtype=object))
-        return (codes[:, None] == np.arange(len(self._values))).astype(np.float32)
+    def _points(self, values: list[str]) -> Floats:
+        places = np.array([self._places.get(value, -1) for value in values])
+        return np.asarray(places[:, None] == np.arange(len(self._places)), np.float32)
+
+
+def _numbers(columns: Sequence[Cells]) -> Floats:
+    return np.column_stack([cells.numbers for cells in columns]).clip(-_LARGEST, _LARGEST)
+
+
+def _values(cells: Cells) -> list[str]:
+    return cells.with_numbers_as_words().phrases(np.arange(len(cells)))
 
 
 def _share_a_scale(numbers: Floats) -> bool:

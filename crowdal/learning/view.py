@@ -73,4 +73,4 @@ def _inner_products(features: Any) -> Floats:
     filled = np.bincount(features.indices, minlength=features.shape[1])
     common = filled > _COMMON * features.shape[0]
     rare = features[:, ~common]
-    return _inner_products(features[:, common].toarray()) + np.asarray((rare @ rare.T).toarray())
+    return np.asarray(_inner_products(features[:, common].toarray()) + (rare @ rare.T).toarray())

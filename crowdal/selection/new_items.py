@@ -61,7 +61,7 @@ def leverage(
     # Nothing says that the other items differ from the picks, so they must not outrank them.
     others = np.isnan(ratios)
     ratios[others] = np.minimum(np.nanmedian(ratios), least_picked / doubt[others])
-    return ratios * _rarity(beliefs)
+    return np.asarray(ratios * _rarity(beliefs))
 
 
 def _candidate_groups(doubt: Floats, batch_size: int, rng: np.random.Generator) -> list[Ints]:

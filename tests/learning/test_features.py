@@ -1,4 +1,5 @@
 from io import BytesIO
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -8,8 +9,9 @@ from PIL import Image, ImageDraw
 
 from crowdal.errors import InputError
 from crowdal.learning.classifier import ContentClassifier
-from crowdal.learning.columns import Holds, to_numbers, what_column_holds
-from crowdal.learning.features import featurize
+from crowdal.learning.columns import Holds, what_column_holds
+from crowdal.learning.features import featurize, featurize_chunks, prepare_chunk
+from crowdal.learning.prepared import prepare
 
 TRUTH = np.random.default_rng(0).integers(2, size=160)
 
@@ -43,19 +45,19 @@ def picture(true, rng, file_format):
         (["1", " 2.5", "", "NA", "-3e2"], Holds.NUMBERS),
         (["1,5", "2,25", "3"], Holds.NUMBERS),
         (["red", "blue", "red", "", "blue"], Holds.CATEGORIES),
-        (["the cat sat down", "a dog ran off"] * 5, Holds.TEXT),
+        (["the cat sat on the mat", "a dog ran off"] * 5, Holds.TEXT),
         (["Oslo", "Lima", "Pune"], Holds.TEXT),
-        ([b"", b"bytes"], Holds.MEDIA),
+        ([b"", b"bytes"], Holds.NOTHING),
         (["same", "same"], Holds.NOTHING),
         (["", ""], Holds.NOTHING),
     ],
 )
 def test_columns_are_told_apart(cells, holds):
-    assert what_column_holds(cells, np.random.default_rng(0)) is holds
+    assert what_column_holds(prepare({"x": cells})["x"], np.random.default_rng(0)) is holds
 
 
 def test_numbers_are_read_as_people_write_them():
-    numbers = to_numbers(["1,5", " 2 ", "", "inf", "n/a"])
+    numbers = prepare({"x": ["1,5", " 2 ", "", "inf", "n/a"]})["x"].numbers
     np.testing.assert_array_equal(numbers, [1.5, 2, np.nan, np.nan, np.nan])
 
 
@@ -143,3 +145,30 @@ def test_any_table_gives_finite_probabilities(rows, n_classes):
         assert (probabilities > 0).all()
         np.testing.assert_allclose(probabilities.sum(axis=1), 1)
     np.testing.assert_allclose(features.similarity(np.arange(len(rows))).diagonal(), 1, atol=1e-3)
+
+
+def assert_same(first, second):
+    assert (first is None) == (second is None)
+    for one, other in zip(first.views, second.views, strict=True) if first else ():
+        weights = np.random.default_rng(0).random((one.width, 2), np.float32)
+        np.testing.assert_array_equal(one.dot(weights), other.dot(weights))
+
+
+def in_chunks(content, cuts):
+    return [
+        prepare_chunk({n: cells[a:b] for n, cells in content.items()}) for a, b in pairwise(cuts)
+    ]
+
+
+@settings(max_examples=30, deadline=None, derandomize=True)
+@given(st.lists(CELLS, min_size=2, max_size=12), st.integers(0, 12))
+def test_chunks_give_the_same_features_however_the_pool_is_cut(cells, cut):
+    content = {"a": cells, "b": cells[::-1]}
+    assert_same(featurize(content, 3), featurize_chunks(in_chunks(content, [0, cut, 12]), 3))
+
+
+def test_chunks_carry_images_beside_text():
+    rng = np.random.default_rng(1)
+    images = [b"", *(picture(true, rng, "PNG") for true in TRUTH[:5])]
+    content = {"image": images, "text": ["7", "a\0b", "\ud800", "", "a b", "b a"]}
+    assert_same(featurize(content), featurize_chunks(in_chunks(content, [0, 0, 1, 4, 6])))

@@ -99,7 +99,7 @@ MISTAKEN = np.where(CLUMP == 0, 1, TRUTH)
 def test_a_sole_annotators_habit_is_not_confirmed(features):
     answers = answers_from(range(360), [0] * 360, MISTAKEN[:360])
     fit, blind = (KIND.fitter().fit(answers, each) for each in (features, None))
-    assert fit.skills.accuracy[0] == pytest.approx(blind.skills.accuracy[0], abs=0.03)
+    assert fit.skills.accuracy[0] == blind.skills.accuracy[0]
     assert fit.confidence[CLUMP == 0].max() < 0.95
     assert np.mean(fit.labels == MISTAKEN) > 0.97
 
