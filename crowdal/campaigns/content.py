@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Row, select
 
 from crowdal.arrays import Content
 from crowdal.campaigns.service import Service
+from crowdal.campaigns.settings import settings_from_json
 from crowdal.errors import NotFoundError
 from crowdal.store.tables import items, media, question_items, tasks
 
@@ -32,13 +33,15 @@ def item_of_task(service: Service, campaign_id: int, task_id: str) -> str:
 
 
 def read_cells(
-    connection: Connection, campaign_id: int, columns: Sequence[str]
+    connection: Connection, campaign_id: int, columns: Sequence[str], numbers: range
 ) -> dict[str, list[str]]:
     """The given columns as typed, in item order."""
     cells: dict[str, list[str]] = {column: [] for column in columns}
     if not cells:
         return cells
-    contents = select(items.c.content).where(items.c.campaign_id == campaign_id)
+    contents = select(items.c.content).where(
+        items.c.campaign_id == campaign_id, items.c.number.between(numbers.start, numbers.stop - 1)
+    )
     for batch in connection.scalars(contents.order_by(items.c.number)).partitions(10_000):
         rows = json.loads(f"[{','.join(batch)}]")
         for column, values in cells.items():
@@ -47,12 +50,15 @@ def read_cells(
 
 
 def read_content(
-    connection: Connection, campaign: Row[Any], columns: Sequence[str], media_columns: Sequence[str]
+    connection: Connection, campaign: Row[Any], columns: Sequence[str], numbers: range
 ) -> Content:
     """The given columns, with files' bytes in place of their paths; valid while connected."""
-    cells = read_cells(connection, campaign.id, [c for c in columns if c not in media_columns])
+    files = settings_from_json(campaign.settings).media
+    cells = read_cells(connection, campaign.id, [c for c in columns if c not in files], numbers)
     return {
-        column: cells[column] if column in cells else _StoredFiles(connection, campaign, column)
+        column: _StoredFiles(connection, campaign.id, column, numbers)
+        if column in files
+        else cells[column]
         for column in columns
     }
 
@@ -60,10 +66,12 @@ def read_content(
 class _StoredFiles(Sequence[bytes]):
     """A media column, fetched a file at a time, as a pool's files may not fit in memory."""
 
-    def __init__(self, connection: Connection, campaign: Row[Any], column: str) -> None:
+    def __init__(
+        self, connection: Connection, campaign_id: int, column: str, numbers: range
+    ) -> None:
         self._connection = connection
-        self._items = range(campaign.n_items)
-        self._files = select(media.c.data).filter_by(campaign_id=campaign.id, field=column)
+        self._items = numbers
+        self._files = select(media.c.data).filter_by(campaign_id=campaign_id, field=column)
 
     def __len__(self) -> int:
         return len(self._items)
@@ -74,5 +82,5 @@ class _StoredFiles(Sequence[bytes]):
     def __getitem__(self, index: slice) -> list[bytes]: ...
     def __getitem__(self, index: int | slice) -> bytes | list[bytes]:
         if isinstance(index, slice):
-            return [self[item] for item in self._items[index]]
+            return [self[row] for row in range(len(self))[index]]
         return self._connection.scalar(self._files.where(media.c.item == self._items[index])) or b""

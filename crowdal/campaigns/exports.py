@@ -125,7 +125,8 @@ class _Exporter:
 
     def _sliced(self, columns: Columns, content: Sequence[str]) -> Columns:
         table: Columns = {"item": [self._item_names[item] for item in self._slice], **columns}
-        for name, cells in read_cells(self._connection, self._campaign.id, content).items():
+        pool = range(self._campaign.n_items)
+        for name, cells in read_cells(self._connection, self._campaign.id, content, pool).items():
             table[f"content:{name}" if name in table else name] = [cells[i] for i in self._slice]
         return table
 

@@ -13,6 +13,7 @@ from typing import IO, Any
 from sqlalchemy import select
 
 from crowdal.campaigns.books import Books
+from crowdal.campaigns.jobs import add_job
 from crowdal.campaigns.service import Service
 from crowdal.campaigns.settings import Settings
 from crowdal.campaigns.truths import write_truths
@@ -20,6 +21,9 @@ from crowdal.errors import InputError
 from crowdal.formats.items import Items, read_items
 from crowdal.store.bulk import batches, insert_rows
 from crowdal.store.tables import items, media
+
+ITEMS_PER_CHUNK, FILES_PER_CHUNK = 20_000, 500
+LONE_CHUNK_DELAY = 60
 
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
@@ -122,6 +126,7 @@ def store_items(books: Books, stage: StagedItems) -> Added:
             [(campaign_id, numbers[f.row], f.column, f.mime, _read(stage, f)) for f in batch],
         )
     if rows:
+        _add_feature_jobs(books, books.n_items, books.n_items + len(rows))
         books.n_items += len(rows)
         books.outdate_plan()
     _store_gold(books, stage, numbers)
@@ -131,6 +136,15 @@ def store_items(books: Books, stage: StagedItems) -> Added:
 def item_numbers(books: Books, names: list[str]) -> dict[str, int]:
     """The numbers of those of the named items that the campaign has."""
     return dict(_look_up(books, "name", names, "number"))
+
+
+def _add_feature_jobs(books: Books, start: int, stop: int) -> None:
+    features, files = books.settings.features, books.settings.media
+    size = FILES_PER_CHUNK if any(column in files for column in features) else ITEMS_PER_CHUNK
+    # The refresh does a lone chunk itself, sooner than another process could start.
+    delay = LONE_CHUNK_DELAY if stop - start <= size else 0
+    for first in range(start, stop, size) if features else ():
+        add_job(books, "featurize", str(first), [first, min(first + size, stop)], delay)
 
 
 def _store_gold(books: Books, stage: StagedItems, numbers: dict[int, int]) -> None:

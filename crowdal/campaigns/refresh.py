@@ -12,13 +12,14 @@ from crowdal.arrays import Floats
 from crowdal.campaigns.books import Books, campaign_row
 from crowdal.campaigns.claims import claim
 from crowdal.campaigns.content import read_content
+from crowdal.campaigns.feature_chunks import finish_chunks, read_features
 from crowdal.campaigns.jobs import parts
 from crowdal.campaigns.members import annotator_rows, to_member, update_annotator
 from crowdal.campaigns.service import IDLE_SECONDS, Service
 from crowdal.campaigns.settings import settings_from_json
 from crowdal.campaigns.snapshots import read_snapshot
 from crowdal.engine.refresh import Engine, Outcome
-from crowdal.learning.features import Features, featurize
+from crowdal.learning.features import Features
 from crowdal.store.tables import campaigns, events, plans
 
 
@@ -50,6 +51,7 @@ class Refresher:
         with claim(self._service, campaigns, campaign_id) as plan_id:
             if plan_id is None:
                 return False
+            finish_chunks(self._service, campaign_id)
             with self._service.database.read() as connection:
                 campaign = campaign_row(connection, campaign_id)
                 read_at = self._service.clock()
@@ -108,10 +110,8 @@ class Refresher:
 
 def _warm_up(connection: Connection, campaign: Row[Any]) -> _Warm:
     settings = settings_from_json(campaign.settings)
-    content = read_content(connection, campaign, settings.features, list(settings.media))
-    features = featurize(content, settings.policy.seed) if content else None
     engine = Engine(settings.label_type, settings.policy)
-    return _Warm(campaign.settings, campaign.n_items, engine, features)
+    return _Warm(campaign.settings, campaign.n_items, engine, read_features(connection, campaign))
 
 
 def _sizes_if_paid_by_time(connection: Connection, campaign: Row[Any]) -> Floats | None:
@@ -122,7 +122,7 @@ def _sizes_if_paid_by_time(connection: Connection, campaign: Row[Any]) -> Floats
     # An image takes no longer to judge for being a larger file, but a sound does.
     timed = [column for column in settings.show if settings.media.get(column) != "image"]
     sizes = np.zeros(campaign.n_items)
-    for cells in read_content(connection, campaign, timed, list(settings.media)).values():
+    for cells in read_content(connection, campaign, timed, range(campaign.n_items)).values():
         sizes += np.fromiter(map(len, cells), float, campaign.n_items)
     return sizes
 
