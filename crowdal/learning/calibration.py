@@ -15,6 +15,8 @@ _WEIGHT_SPREAD = 10.0
 # A handful of weights needs no more than a sample of the examples.
 _MOST_CELLS = 300_000
 _FEWEST_EXAMPLES = 1000
+# However well it has done, the model is taken to have been flatly wrong on this many examples.
+_DOUBT = 0.25
 _IMPOSSIBLE = 1e-9
 
 
@@ -34,7 +36,7 @@ class Calibration:
         """
         counts = examples.evidence.sum(axis=0) + 1
         self._rates = counts / counts.sum()
-        self._doubt = 1 / (len(examples) + 2)
+        self._doubt = _DOUBT / (len(examples) + 2)
 
         most = max(_MOST_CELLS // len(counts), _FEWEST_EXAMPLES)
         rows = stream(0, "calibration").permutation(len(examples))[:most]
@@ -60,7 +62,6 @@ class Calibration:
         for weight, view in zip(weights, scores, strict=True):
             logits = logits + weight * view
         probabilities = _softmax(logits, axis=1).astype(np.float64)
-        # However well it has done, the model may yet be flatly wrong about the next item.
         probabilities += self._doubt * self._rates
         probabilities /= probabilities.sum(axis=1, keepdims=True)
         return probabilities

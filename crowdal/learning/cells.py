@@ -84,7 +84,7 @@ class Cells:
         """These cells' tokens, end to end."""
         lengths = self.lengths[rows]
         shifts = self._ends[rows] - lengths.cumsum()
-        return self.tokens[np.arange(lengths.sum()) + shifts.repeat(lengths)]
+        return np.asarray(self.tokens[np.arange(lengths.sum()) + shifts.repeat(lengths)])
 
     def phrases(self, rows: Ints) -> list[str]:
         """These cells' words, joined by spaces."""

@@ -47,7 +47,7 @@ class Examples:
 
     def noise(self, floor: float) -> Floats:
         """The variance of the targets' noise, given what a certain label has."""
-        return floor + (1 - self.reliability).clip(min=0) / self.reliability
+        return np.asarray(floor + (1 - self.reliability).clip(min=0) / self.reliability)
 
 
 def with_known(evidence: Floats, known: Ints) -> Floats:

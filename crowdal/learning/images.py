@@ -29,7 +29,7 @@ class ImageEncoder:
         return self.transform(described)
 
     def transform(self, described: Floats) -> Floats:
-        return np.nan_to_num(described - self._mean) * self._scale.astype(np.float32)
+        return np.asarray(np.nan_to_num(described - self._mean) * self._scale, np.float32)
 
 
 def describe_images(cells: Sequence[str | bytes]) -> Floats:
