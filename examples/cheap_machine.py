@@ -21,15 +21,13 @@ MACHINE = Group(
 )
 
 
-def digit_pool(count=900):
-    pixels, truth = load_digits(return_X_y=True)
-    columns = {
-        f"p{n}": [str(value) for value in column] for n, column in enumerate(pixels[:count].T)
-    }
+def digit_pool():
+    pixels, truth = (every[::2] for every in load_digits(return_X_y=True))
+    columns = {f"p{n}": [str(value) for value in column] for n, column in enumerate(pixels.T)}
     return Pool(
-        ids=[str(item) for item in range(count)],
+        ids=[str(item) for item in range(len(truth))],
         label_type=label_type("single-choice", [str(digit) for digit in range(10)]),
-        truth={item: str(digit) for item, digit in enumerate(truth[:count])},
+        truth={item: str(digit) for item, digit in enumerate(truth)},
         features=featurize(columns),
     )
 

@@ -42,13 +42,8 @@ class Series:
 
 
 def write_report(comparison: Comparison, caption: Caption, path: Path) -> None:
-    pages = Environment(
-        loader=PackageLoader("crowdal.simulation"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    loader = PackageLoader("crowdal.simulation")
+    pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     pages.filters["amount"] = results.amount_text
     run, pool = comparison.run, comparison.study.pool
     source = comparison.study.source(comparison.seed)
@@ -71,7 +66,7 @@ def write_report(comparison: Comparison, caption: Caption, path: Path) -> None:
         depths=_depths(run),
         panels=[_panel(run, source, who) for who in busiest if run.books.answered[who]],
     )
-    write_text([page], path)
+    write_text([page.lstrip()], path)
 
 
 def _scored_series(comparison: Comparison) -> list[Series]:

@@ -1,6 +1,6 @@
 """A comparison as files, as JSON and as a table."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,10 @@ from crowdal.arrays import Columns
 from crowdal.errors import InputError
 from crowdal.formats.writing import write_table
 from crowdal.money import UNIT, to_decimal_string
+from crowdal.simulation.books import Books
 from crowdal.simulation.comparison import Comparison, Contender, Trial
+from crowdal.simulation.pool import Pool
+from crowdal.simulation.run import Run
 
 # The date of second 0 in answers.csv; plainly not a real one.
 _START = datetime(2000, 1, 1, tzinfo=UTC)
@@ -46,16 +49,20 @@ def write_tables(comparison: Comparison, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"Cannot make {folder}: {error.strerror}.") from None
-    pool, fit = comparison.study.pool, comparison.run.fit
-    rows = pool.file_order or range(len(pool.ids))
-    labels = fit.label_columns(pool.ids)
-    write_table({k: [v[row] for row in rows] for k, v in labels.items()}, folder / "labels.csv")
-    write_table(_answer_columns(comparison), folder / "answers.csv")
-    write_table(_annotator_columns(comparison), folder / "annotators.csv")
+    pool, run = comparison.study.pool, comparison.run
+    names = comparison.study.source(comparison.seed).names
+    labels = _in_order(run.fit.label_columns(pool.ids), pool.file_order or range(len(pool.ids)))
+    by_name = sorted(range(len(names)), key=names.__getitem__)
+    write_table(labels, folder / "labels.csv")
+    write_table(_answer_columns(run.books, pool, names), folder / "answers.csv")
+    write_table(_in_order(_annotator_columns(run, names), by_name), folder / "annotators.csv")
 
 
-def _annotator_columns(comparison: Comparison) -> Columns:
-    run, names = comparison.run, comparison.study.source(comparison.seed).names
+def _in_order(columns: Columns, rows: Sequence[int]) -> Columns:
+    return {name: [cells[row] for row in rows] for name, cells in columns.items()}
+
+
+def _annotator_columns(run: Run, names: Sequence[str]) -> Columns:
     paid = np.zeros(len(names), dtype=np.int64)
     np.add.at(paid, run.books.annotator, run.books.cost)
     return {
@@ -65,9 +72,7 @@ def _annotator_columns(comparison: Comparison) -> Columns:
     }
 
 
-def _answer_columns(comparison: Comparison) -> Columns:
-    books, pool = comparison.run.books, comparison.study.pool
-    names = comparison.study.source(comparison.seed).names
+def _answer_columns(books: Books, pool: Pool, names: Sequence[str]) -> Columns:
     moments = (_START + timedelta(seconds=time) for time in books.time)
     return {
         "item": [pool.ids[item] for item in books.item],

@@ -1,16 +1,14 @@
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from crowdal.learning.features import featurize
 from crowdal.money import UNIT
 from crowdal.simulation.comparison import Contender, Trial
 from crowdal.simulation.pool import read_pool
 from crowdal.simulation.spec import Group
 from crowdal.simulation.study import Study
-from tests.support.studies import small_log, study_of, write_rows
+from tests.support.studies import small_log, study_of, with_content, write_rows
 
 MIXED = study_of(Group("good", 0.95, count=5), Group("spammer", "random", count=3), items=150)
 
@@ -67,10 +65,7 @@ def test_iethresh_stops_asking_spammers():
 
 @pytest.mark.parametrize("name", ["random", "selective", "iethresh"])
 def test_baselines_with_the_model_label_what_nobody_saw(name):
-    study = study_of(Group("good", 0.95, count=3))
-    places = study.pool.truth_codes + np.random.default_rng(0).normal(0, 0.1, 100)
-    features = featurize({"x": [str(place) for place in places]})
-    study = replace(study, pool=replace(study.pool, features=features))
+    study = with_content(study_of(Group("good", 0.95, count=3)))
     assert study.pool.score(study.run_baseline(name, 60 * UNIT).fit.labels) > 0.9
 
 

@@ -8,7 +8,7 @@ import pytest
 from crowdal.engine.policy import Policy
 from crowdal.money import UNIT
 from crowdal.simulation.spec import Change, Group
-from tests.support.studies import study_of
+from tests.support.studies import study_of, with_content
 
 GOOD = Group("good", 0.9, count=5)
 SPAMMERS = Group("spammer", "random", count=3)
@@ -43,6 +43,20 @@ def test_an_awkward_crowd_finishes(crowd):
     # With under three annotators nothing shows who is right, so only a floor can be asked for.
     assert study.pool.score(run.fit.labels) >= (0.8 if len(run.books.members) >= 3 else 0.6)
     assert groups_ever_paused(study, run) <= {"spammer"}
+
+
+def test_a_lone_annotator_is_not_made_worse_by_the_model():
+    study = with_content(study_of(Group("alone", 0.85), items=300, shares=(0.2,) * 5), noise=0.2)
+    run = study.run(300 * UNIT, policy=Policy(ask_every_item=True))
+    assert study.pool.score(run.fit.labels) >= 0.82
+
+
+def test_people_correct_what_the_model_learned_from_a_cheap_machine():
+    machine = Group(
+        "machine", 0.85, mistakes="content", price=UNIT // 50, seconds=0.2, arrivals_per_hour=9000
+    )
+    study = with_content(study_of(GOOD, machine, items=250), noise=0.2)
+    assert study.pool.score(study.run(70 * UNIT).fit.labels) >= 0.95
 
 
 def test_a_change_that_everyone_shares_pauses_nobody():

@@ -1,9 +1,11 @@
 """Small simulated studies and logs."""
 
 import csv
+from dataclasses import replace
 
 import numpy as np
 
+from crowdal.learning.features import featurize
 from crowdal.questions.kinds import label_type
 from crowdal.simulation.pool import Pool
 from crowdal.simulation.spec import CrowdSpec
@@ -17,6 +19,16 @@ def study_of(*groups, items=100, shares=(1 / 3,) * 3, **crowd):
     ids = [str(item) for item in range(items)]
     pool = Pool(ids, label_type("single-choice", classes), dict(enumerate(truth)))
     return Study(pool, CrowdSpec(groups, **crowd))
+
+
+def with_content(study, noise=0.1):
+    """Gives each item two numbers that lie near a point of its class."""
+    angle = 2 * np.pi * study.pool.truth_codes / len(study.pool.label_type.classes)
+    places = np.random.default_rng(0).normal([np.cos(angle), np.sin(angle)], noise)
+    features = featurize(
+        {name: list(map(str, row)) for name, row in zip("xy", places, strict=True)}
+    )
+    return replace(study, pool=replace(study.pool, features=features))
 
 
 def small_log(items=30, seed=0):
