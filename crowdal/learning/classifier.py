@@ -26,7 +26,7 @@ class MainTeacher:
 
 
 class ContentClassifier:
-    """Linear models on the views of one pool, blended and calibrated on the answers.
+    """A few learners on one pool, blended and calibrated on the answers.
 
     Attributes:
         left_out_: (n_items, n_classes) probabilities, each learned without the item's own answers.
@@ -37,8 +37,8 @@ class ContentClassifier:
     def __init__(self, features: Features, n_classes: int, seed: int = 0) -> None:
         self.features = features
         self.prior_: Floats | None = None
-        self._scorer = Scorer(features.views, n_classes, seed)
-        self._others_scorer = Scorer(features.views, n_classes, seed)
+        self._scorer = Scorer(features, n_classes, seed)
+        self._others_scorer = Scorer(features, n_classes, seed)
 
     def fit(self, evidence: Floats, teacher: MainTeacher | None = None) -> Self:
         """`evidence` is the likelihood of each class for each item; uniform where unanswered."""
@@ -56,7 +56,7 @@ class ContentClassifier:
     def predict_proba(self, rows: Content | Features) -> Floats:
         """For rows outside the pool. To predict them often, keep `features.of(rows)`."""
         features = rows if isinstance(rows, Features) else self.features.of(rows)
-        return self._probabilities(self._scorer.decision_function(features.views))
+        return self._probabilities(self._scorer.decision_function(features))
 
     def _prior_beside(self, teacher: MainTeacher, scores: list[Floats]) -> Floats | None:
         """A model learns its main teacher's habits, so agreeing with them proves nothing.

@@ -22,6 +22,8 @@ _WIDTHS = [3 * _THUMBNAIL_CELLS**2, _COLOUR_LEVELS**3, _DIRECTIONS * _EDGE_CELLS
 class ImageEncoder:
     """Takes images as `describe_images` gives them. An unreadable one counts as the average."""
 
+    is_tabular = False
+
     def fit_transform(self, described: Floats) -> Floats:
         self._mean = np.nanmean(described, axis=0)
         variances = np.add.reduceat(np.nanvar(described, axis=0), np.cumsum([0, *_WIDTHS[:-1]]))

@@ -12,7 +12,7 @@ from crowdal.arrays import Floats
 from crowdal.learning.cells import Cells
 from crowdal.learning.columns import MOST_CATEGORIES
 
-_FEWEST_PIXELS = 16
+_FEWEST_PIXELS = 48
 # Keeps sums of squares finite in single precision.
 _LARGEST = 1e15
 
@@ -24,7 +24,8 @@ class NumberEncoder:
         numbers = _numbers(columns)
         self._gappy = np.isnan(numbers).any(axis=0)
         steps = [SimpleImputer(strategy="median", keep_empty_features=True)]
-        if _share_a_scale(np.nan_to_num(numbers)):
+        self.is_tabular = not _share_a_scale(np.nan_to_num(numbers))
+        if not self.is_tabular:
             steps += [StandardScaler(with_std=False)]
         else:
             # arcsinh keeps one outlier from squeezing the rest of its column into a point.
@@ -45,6 +46,8 @@ class NumberEncoder:
 
 class CategoryEncoder:
     """One column per value. A gap is a value too; one never seen before is none of them."""
+
+    is_tabular = True
 
     def fit_transform(self, cells: Cells) -> Floats:
         values = _values(cells)

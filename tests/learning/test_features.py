@@ -89,6 +89,15 @@ def test_scale_gaps_and_an_outlier_do_not_hide_a_numeric_signal():
     assert accuracy_on_second_half({"signal": signal, "noise": noise}) > 0.9
 
 
+def test_pixels_keep_their_common_scale():
+    rng = np.random.default_rng(1)
+    pixels = rng.integers(0, 9, (160, 64)) + 8 * (TRUTH[:, None] == np.arange(64) % 2)
+    pixels[:, :16] = rng.random((160, 16)) < 0.02
+    content = {f"p{n}": [str(value) for value in column] for n, column in enumerate(pixels.T)}
+    assert featurize(content).table is None
+    assert accuracy_on_second_half(content) == 1
+
+
 def test_a_gap_is_itself_a_signal():
     cells = ["" if true else str(row % 7) for row, true in enumerate(TRUTH)]
     assert accuracy_on_second_half({"x": cells}) > 0.95

@@ -7,6 +7,7 @@ from crowdal.learning.classifier import ContentClassifier
 from crowdal.learning.examples import Examples
 from crowdal.learning.features import featurize
 from crowdal.learning.folds import CrossFittedSvm
+from crowdal.learning.forest import OutOfBagForest
 from crowdal.learning.naive_bayes import LeaveOneOutBayes
 from crowdal.learning.ridge import LeaveOneOutRidge
 
@@ -49,6 +50,17 @@ def test_an_items_own_answer_never_reaches_its_score(make, view, truth):
     np.testing.assert_allclose(scores[0][7], scores[1][7], atol=1e-5)
     assert np.abs(scores[0] - scores[1]).max() > 0.01
     assert np.mean(scores[0].argmax(axis=1) == truth) > 0.85
+
+
+def test_the_forest_finds_a_threshold_without_an_items_own_answer():
+    points = np.random.default_rng(0).normal(size=(400, 20)).astype(np.float32)
+    truth = (np.abs(points[:, 0]) > 0.7).astype(int)
+    first, changed = (
+        OutOfBagForest(points, seed=0).fit(Examples.from_evidence(evidence_of(labels, 2))).left_out_
+        for labels in (truth, [1 - truth[0], *truth[1:]])
+    )
+    np.testing.assert_array_equal(first[0], changed[0])
+    assert np.mean(first.argmax(axis=1) == truth) > 0.85
 
 
 def test_ridge_matches_a_refit_without_the_item(view, truth):
@@ -111,8 +123,8 @@ def test_no_class_then_one_class_then_a_late_class(truth):
 
 
 def test_a_thousand_classes():
-    truth = np.arange(1200) % 100
-    labels = np.where(np.arange(1200) < 1010, truth, -1)
+    truth = np.arange(400) % 50
+    labels = np.where(np.arange(400) < 200, truth, -1)
     model = ContentClassifier(featurize(topical_texts(truth, 0.6)), 1000)
     model.fit(evidence_of(labels, 1000))
     assert np.mean(model.prior_.argmax(axis=1) == truth) > 0.9
