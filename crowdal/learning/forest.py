@@ -58,5 +58,5 @@ class OutOfBagForest:
 
 
 def _scores(tree: Any, points: Floats) -> Floats:
-    by_node: Floats = tree.tree_.value[:, :, 0].astype(np.float32)
-    return by_node[tree.apply(points, check_input=False)]
+    by_node = tree.tree_.value[:, :, 0].astype(np.float32)
+    return np.asarray(by_node[tree.apply(points, check_input=False)])
