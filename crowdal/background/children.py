@@ -92,4 +92,7 @@ def _enter(main: Callable[..., None], *arguments: Any) -> None:
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.SIG_IGN)
     configure_logging()
+    # Where cores are short, annotators come before fitting.
+    if multiprocessing.current_process().name in ("refresh", "bulk") and hasattr(os, "nice"):
+        os.nice(5)
     main(*arguments)

@@ -6,13 +6,14 @@ from typing import Any
 from sqlalchemy import Row
 
 from crowdal.campaigns.books import Books
-from crowdal.campaigns.leases import Task, lease
+from crowdal.campaigns.leases import Task, close, lease, reopen
 from crowdal.campaigns.members import to_member, update_annotator
 from crowdal.campaigns.question_rows import admit
 from crowdal.campaigns.service import Service
 from crowdal.engine.decisions import RETRY_SECONDS, Arrival, NoTask
 from crowdal.engine.events import Event, Happening
 from crowdal.questions.question import Question
+from crowdal.store.tables import TaskState
 
 # How many of the scheduler's picks the store may refuse before the annotator is told to wait.
 MOST_REFUSALS = 50
@@ -32,6 +33,20 @@ def barred(books: Books, annotator: Row[Any]) -> NoTask | None:
     if books.row.paused:
         return _CAMPAIGN_PAUSED
     return _ANNOTATOR_PAUSED if annotator.suspended else None
+
+
+def renew(books: Books, annotator: Row[Any], tasks: list[Task]) -> Task | None:
+    """Reopen the first of the annotator's expired tasks that still fits, giving up on earlier ones.
+
+    Nobody gets a question twice, so without this a lone annotator's break would leave an item
+    unanswered for good.
+    """
+    for task in tasks:
+        if task.state == TaskState.EXPIRED:
+            if annotator.pause_reason is None and reopen(books, task):
+                return task
+            close(books, task, TaskState.LAPSED)
+    return None
 
 
 def new_task(

@@ -1,6 +1,7 @@
 """One campaign's running totals and event log, for the length of one locked transaction."""
 
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, insert, select, update
@@ -8,7 +9,7 @@ from sqlalchemy import Connection, Row, bindparam, insert, select, update
 from crowdal.campaigns.event_log import encode_event
 from crowdal.campaigns.settings import Settings, settings_from_json
 from crowdal.engine.events import Event
-from crowdal.errors import NotFoundError
+from crowdal.errors import DeletedError
 from crowdal.store.tables import campaigns, events, jobs
 
 _TOTALS = (
@@ -19,9 +20,11 @@ _TOTALS = (
     "n_annotators",
     "n_answers",
     "n_open",
+    "next_expiry",
     "revision",
     "wanted_revision",
 )
+_totals = attrgetter(*_TOTALS)
 # Statements on the fast path are built once; building one costs as much as running it.
 _CAMPAIGN = select(campaigns).where(campaigns.c.id == bindparam("campaign"))
 # FOR NO KEY UPDATE lets a refresh insert rows that refer to the campaign meanwhile.
@@ -39,7 +42,7 @@ def campaign_row(connection: Connection, campaign_id: int, *, lock: bool = False
     statement = _LOCK_CAMPAIGN if lock else _CAMPAIGN
     row = connection.execute(statement, {"campaign": campaign_id}).first()
     if row is None:
-        raise NotFoundError("This campaign has been deleted.")
+        raise DeletedError("This campaign has been deleted.")
     return row
 
 
@@ -61,15 +64,16 @@ class Books:
     n_annotators: int
     n_answers: int
     n_open: int
+    next_expiry: float
     revision: int
     wanted_revision: int
-    events: list[tuple[int, Event]] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
     # Whether this transaction has given background jobs something to do.
     has_jobs: bool = False
 
     @classmethod
     def open(cls, connection: Connection, row: Row[Any], now: float) -> "Books":
-        return cls(connection, row, now, **{name: row._mapping[name] for name in _TOTALS})
+        return cls(connection, row, now, *_totals(row))
 
     @property
     def id(self) -> int:
@@ -89,7 +93,7 @@ class Books:
 
     def record(self, event: Event) -> None:
         self.revision += 1
-        self.events.append((self.revision, event))
+        self.events.append(event)
 
     def outdate_plan(self) -> None:
         """Note a change that only a refresh can take in; one in flight will not have seen it."""
@@ -111,11 +115,7 @@ class Books:
 
     def close(self) -> None:
         if self.events:
-            rows = [
-                {"campaign_id": self.id, "revision": revision, "event": encode_event(event)}
-                for revision, event in self.events
-            ]
-            self.connection.execute(_INSERT_EVENTS, rows)
-        totals = {name: getattr(self, name) for name in _TOTALS}
-        if any(value != self.row._mapping[name] for name, value in totals.items()):
-            self.update(**totals)
+            row = {"revision": self.revision, "events": list(map(encode_event, self.events))}
+            self.connection.execute(_INSERT_EVENTS, {"campaign_id": self.id, **row})
+        if _totals(self) != _totals(self.row):
+            self.update(**dict(zip(_TOTALS, _totals(self), strict=True)))

@@ -12,7 +12,7 @@ from typing import Any
 from sqlalchemy import Row
 
 from crowdal.campaigns import leases
-from crowdal.campaigns.assignment import barred, is_overdue, keep_plan_fresh, new_task
+from crowdal.campaigns.assignment import barred, is_overdue, keep_plan_fresh, new_task, renew
 from crowdal.campaigns.books import Books
 from crowdal.campaigns.jobs import Run
 from crowdal.campaigns.leases import Task
@@ -185,18 +185,13 @@ class _Dispatcher:
         return LONGEST_IDLE
 
     def _next_task(self, books: Books, annotator: Row[Any], retries: list[Task]) -> Task | NoTask:
-        while retries:
-            task = retries.pop(0)
-            if annotator.pause_reason is None and leases.reopen(books, task):
-                return task
-            leases.close(books, task, TaskState.LAPSED)
-
         def quote(question: Question) -> int:
             machine = self._calls.machine
             return machine.worst_case(build_request(books, self._spec, machine, question)) or 0
 
-        service = self._run.service
-        return new_task(service, books, annotator, quote if self._spec.token_prices else None)
+        return renew(books, annotator, retries) or new_task(
+            self._run.service, books, annotator, quote if self._spec.token_prices else None
+        )
 
     def _save(self, books: Books, annotator: Row[Any], health: Health, costs: list[int]) -> None:
         columns = asdict(health)

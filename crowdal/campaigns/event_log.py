@@ -1,6 +1,7 @@
 """Events since the plan, stored so that every process can keep its scheduler in step."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, select
@@ -10,7 +11,7 @@ from crowdal.questions.question import Question
 from crowdal.store.tables import events
 
 _SINCE = (
-    select(events.c.event)
+    select(events.c.events)
     .where(events.c.campaign_id == bindparam("campaign"), events.c.revision > bindparam("after"))
     .order_by(events.c.revision)
 )
@@ -30,7 +31,8 @@ def encode_event(event: Event) -> dict[str, Any]:
 
 
 def events_since(connection: Connection, campaign_id: int, revision: int) -> Iterator[Event]:
-    for stored in connection.scalars(_SINCE, {"campaign": campaign_id, "after": revision}).all():
+    transactions = connection.scalars(_SINCE, {"campaign": campaign_id, "after": revision}).all()
+    for stored in chain.from_iterable(transactions):
         type_, key, items, payload = stored.pop("question")
         question = Question(type_, key, tuple(items), payload)
         yield Event(Happening(stored.pop("kind")), question, **stored)

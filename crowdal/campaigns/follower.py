@@ -17,6 +17,9 @@ class Follower:
         settings = settings_from_json(campaign.settings)
         self._built_from = _basis(campaign)
         self._revision: int = campaign.plan_revision
+        # The transaction in hand, and how many of its events have been taken in.
+        self._books: Books | None = None
+        self._taken = 0
         self.scheduler = Scheduler(
             settings.label_type, settings.policy, _load_plan(connection, campaign), campaign.n_items
         )
@@ -33,11 +36,12 @@ class Follower:
 
     def take_in(self, books: Books) -> None:
         """Take in what is committed, and what this transaction is about to commit."""
-        self.catch_up(books.connection, books.row)
-        for revision, event in books.events:
-            if revision > self._revision:
-                self.scheduler.apply(event)
-        self._revision = books.revision
+        if self._books is not books:
+            self.catch_up(books.connection, books.row)
+            self._books, self._taken = books, 0
+        for event in books.events[self._taken :]:
+            self.scheduler.apply(event)
+        self._revision, self._taken = books.revision, len(books.events)
 
 
 def _basis(campaign: Row[Any]) -> tuple[Any, ...]:

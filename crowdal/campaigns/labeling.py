@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Row, delete, insert
 
 from crowdal.campaigns import leases
-from crowdal.campaigns.assignment import barred, is_overdue, keep_plan_fresh, new_task
+from crowdal.campaigns.assignment import barred, is_overdue, keep_plan_fresh, new_task, renew
 from crowdal.campaigns.books import Books
 from crowdal.campaigns.leases import Task
 from crowdal.campaigns.members import Caller, caller_row
@@ -31,7 +31,8 @@ class Reply:
     plan_overdue: bool
 
 
-Step = Callable[[Books], Task | None]
+# What to do with one of the annotator's tasks. If it returns the task, that is shown next.
+Step = Callable[[Books, Task], Task | None]
 
 
 class Labeling:
@@ -43,16 +44,15 @@ class Labeling:
         self._base_url = base_url
 
     def next_task(self) -> Reply:
-        return self._run(lambda books: None)
+        return self._run(None)
 
     def answer(self, task_id: str, label: object, *, lease_next: bool = True) -> Reply:
-        def step(books: Books) -> None:
-            task = self._own_task(books, task_id)
+        def step(books: Books, task: Task) -> None:
             value = books.settings.label_type.parse(label)
             if task.state == TaskState.SKIPPED:
                 raise ConflictError("This task was skipped; undo that before answering it.")
             if task.state == TaskState.ANSWERED:
-                if leases.live_answer(books, task).value != value:
+                if task.value != value:
                     raise ConflictError("This task has a different answer; undo that first.")
                 return
             if task.state != TaskState.OPEN and not leases.reopen(books, task, restart_clock=False):
@@ -62,79 +62,74 @@ class Labeling:
                 )
             leases.accept(books, task, value)
 
-        return self._run(step, lease_next)
+        return self._run((task_id, step), lease_next)
 
     def skip(self, task_id: str, *, lease_next: bool = True) -> Reply:
-        def step(books: Books) -> None:
-            task = self._own_task(books, task_id)
+        def step(books: Books, task: Task) -> None:
             if task.state == TaskState.ANSWERED:
                 raise ConflictError("This task has an answer; undo that before skipping it.")
             if task.state != TaskState.SKIPPED:
                 leases.close(books, task, TaskState.SKIPPED)
 
-        return self._run(step, lease_next)
+        return self._run((task_id, step), lease_next)
 
     def undo(self, task_id: str) -> Reply:
-        def step(books: Books) -> Task:
-            task = self._own_task(books, task_id)
+        def step(books: Books, task: Task) -> Task:
             if task.state == TaskState.ANSWERED:
                 leases.retract(books, task)
             elif task.state != TaskState.OPEN and not leases.reopen(books, task):
                 raise ExpiredError("This task's place has been taken, so it cannot be reopened.")
             return task
 
-        return self._run(step)
+        return self._run((task_id, step))
 
     def flag(self, task_id: str, comment: str) -> Reply:
-        def step(books: Books) -> None:
-            task = self._own_task(books, task_id)
+        def step(books: Books, task: Task) -> None:
             row = {"comment": checked_text(comment, "comment", LONGEST_COMMENT), "time": books.now}
             books.connection.execute(delete(flags).where(flags.c.task_id == task.id))
             books.connection.execute(
                 insert(flags).values(task_id=task.id, campaign_id=books.id, **row)
             )
 
-        return self._run(step, lease_next=False)
+        return self._run((task_id, step), lease_next=False)
 
-    def _run(self, step: Step, lease_next: bool = True) -> Reply:
+    def _run(self, action: tuple[str, Step] | None, lease_next: bool = True) -> Reply:
         with self._service.change(self._caller.campaign_id) as books:
-            leases.expire_overdue(books)
-            reopened = step(books)
-            # Read after the step, for the new totals; a revoked token rolls the step back.
             annotator = caller_row(books.connection, self._caller)
+            leases.expire_overdue(books)
+            unfinished = leases.unfinished_tasks(books, annotator.number)
+            answers, spent, reopened = books.n_answers, books.spent, None
+            if action is not None:
+                task_id, step = action
+                reopened = step(books, self._own_task(books, task_id, unfinished))
             body: dict[str, Any] = {"status": "saved"}
             if lease_next:
-                body = self._describe(books, reopened or self._find_work(books, annotator))
-                body["progress"] = progress_view(annotator)
+                progress = progress_view(
+                    annotator.n_answers + books.n_answers - answers,
+                    annotator.earned + books.spent - spent,
+                )
+                work = reopened or self._find_work(books, annotator, unfinished)
+                body = {**self._describe(books, work), "progress": progress}
             staleness = keep_plan_fresh(self._service, books, annotator)
             return Reply(body, books.refresh_owed, is_overdue(books, staleness))
 
-    def _own_task(self, books: Books, task_id: str) -> Task:
-        well_formed = re.fullmatch("[0-9a-f]{32}", task_id)
-        task = leases.find_task(books, self._caller.number, task_id) if well_formed else None
+    def _own_task(self, books: Books, task_id: str, unfinished: list[Task]) -> Task:
+        task = next((task for task in unfinished if task.id == task_id), None)
+        if task is None and re.fullmatch("[0-9a-f]{32}", task_id):
+            task = leases.find_task(books, self._caller.number, task_id)
         if task is None:
             raise NotFoundError("You have no task with this id.")
         return task
 
-    def _find_work(self, books: Books, annotator: Row[Any]) -> Task | NoTask:
-        return (
-            barred(books, annotator)
-            or self._held_task(books, annotator)
-            or new_task(self._service, books, annotator)
-        )
-
-    def _held_task(self, books: Books, annotator: Row[Any]) -> Task | None:
-        unfinished = leases.unfinished_tasks(books, annotator.number)
+    def _find_work(
+        self, books: Books, annotator: Row[Any], unfinished: list[Task]
+    ) -> Task | NoTask:
+        if refusal := barred(books, annotator):
+            return refusal
         for task in unfinished:
             if task.state == TaskState.OPEN:
                 return task
-        # Nobody gets a question twice, so without renewal a lone annotator's break would leave
-        # an item unanswered for good.
-        for task in unfinished:
-            if annotator.pause_reason is None and leases.reopen(books, task):
-                return task
-            leases.close(books, task, TaskState.LAPSED)
-        return None
+        return renew(books, annotator, unfinished) or new_task(self._service, books, annotator)
 
     def _describe(self, books: Books, work: Task | NoTask) -> dict[str, Any]:
         if isinstance(work, Task):

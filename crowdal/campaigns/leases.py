@@ -5,7 +5,17 @@ from dataclasses import dataclass, fields
 from itertools import groupby
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, bindparam, insert, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Select,
+    and_,
+    bindparam,
+    func,
+    insert,
+    literal_column,
+    select,
+    update,
+)
 
 from crowdal.campaigns.books import Books
 from crowdal.campaigns.ledger import credit
@@ -32,17 +42,26 @@ class Task:
     attempts: int = 0
     faults: int = 0
     in_flight: bool = False
+    # The answer that counts for this question and annotator: the task's own, or an imported one.
+    answer_id: int | None = None
+    value: Any = None
 
 
-_STORED = [field.name for field in fields(Task) if field.name != "question"]
+_STORED = [field.name for field in fields(Task) if field.name in tasks.c]
 _MINE = tasks.c.annotator == bindparam("annotator")
+_LIVE = and_(
+    answers.c.question_id == tasks.c.question_id,
+    answers.c.annotator == tasks.c.annotator,
+    answers.c.superseded_at.is_(None),
+)
 
 
 def _tasks_where(*conditions: ColumnElement[bool]) -> Select[Any]:
     columns = [tasks.c[name] for name in _STORED]
     return (
         select(*columns, *questions.c["type", "key", "payload"], question_items.c.item)
-        .select_from(tasks.join(questions).outerjoin(question_items))
+        .add_columns(answers.c.id.label("answer_id"), answers.c.value)
+        .select_from(tasks.join(questions).outerjoin(question_items).outerjoin(answers, _LIVE))
         .where(tasks.c.campaign_id == bindparam("campaign"), *conditions)
         .order_by(tasks.c.leased_at, tasks.c.id, question_items.c.position)
     )
@@ -50,18 +69,16 @@ def _tasks_where(*conditions: ColumnElement[bool]) -> Select[Any]:
 
 _BY_ID = _tasks_where(_MINE, tasks.c.id == bindparam("task"))
 _UNFINISHED = _tasks_where(
-    _MINE, tasks.c.state.in_([bindparam("open", "open"), bindparam("expired", "expired")])
+    _MINE, tasks.c.state.in_([literal_column("'open'"), literal_column("'expired'")])
 )
 _RENEWABLE = _tasks_where(_MINE, tasks.c.state == TaskState.EXPIRED)
 _OVERDUE = _tasks_where(tasks.c.state == TaskState.OPEN, tasks.c.expires_at <= bindparam("now"))
+_NEXT_EXPIRY = select(func.min(tasks.c.expires_at)).where(
+    tasks.c.campaign_id == bindparam("campaign"), tasks.c.state == TaskState.OPEN
+)
 _INSERT_TASK = insert(tasks)
 _UPDATE_TASK = update(tasks).where(tasks.c.id == bindparam("task"))
 _INSERT_ANSWER = insert(answers)
-_LIVE_ANSWER = select(answers.c.id, answers.c.value).where(
-    answers.c.question_id == bindparam("question"),
-    answers.c.annotator == bindparam("annotator"),
-    answers.c.superseded_at.is_(None),
-)
 
 
 def find_task(books: Books, annotator: int, task_id: str) -> Task | None:
@@ -79,8 +96,11 @@ def renewable_tasks(books: Books, annotator: int) -> list[Task]:
 
 def expire_overdue(books: Books) -> None:
     """Whoever touches the campaign next frees what has run out, so no timer is needed."""
+    if books.now < books.next_expiry or not books.n_open:
+        return
     for task in _load(books, _OVERDUE, now=books.now):
         close(books, task, TaskState.EXPIRED)
+    books.next_expiry = books.connection.scalar(_NEXT_EXPIRY, {"campaign": books.id}) or 0.0
 
 
 def lease(
@@ -119,6 +139,7 @@ def reopen(books: Books, task: Task, *, restart_clock: bool = True) -> bool:
 def begin_attempt(books: Books, task: Task, seconds: float) -> None:
     """Note, before it is made, a call to a machine that may take this long."""
     _set(books, task, attempts=task.attempts + 1, in_flight=True, expires_at=books.now + seconds)
+    books.next_expiry = min(books.next_expiry, task.expires_at)
 
 
 def close(books: Books, task: Task, state: TaskState, cost: int | None = None) -> None:
@@ -141,7 +162,7 @@ def accept(books: Books, task: Task, value: Any, cost: int | None = None) -> Non
     seconds = max(books.now - task.changed_at, 0.0)
     amount = task.price if task.wage is None else min(task.price, wage_for(task.wage, seconds))
     # An import may have answered for this annotator while the task was open.
-    replaced = _supersede(books, task) is not None
+    replaced = _supersede(books, task)
     books.connection.execute(
         _INSERT_ANSWER,
         {
@@ -164,26 +185,17 @@ def accept(books: Books, task: Task, value: Any, cost: int | None = None) -> Non
 
 def retract(books: Books, task: Task) -> None:
     """Supersede a task's answer and open the task again. The pay stands."""
-    value = _supersede(books, task)
+    _supersede(books, task)
     credit(books, task.annotator, 0, answers=-1)
     _set_open(books, task, books.now)
-    _hold(books, task, Happening.RETRACTED, value=value)
+    _hold(books, task, Happening.RETRACTED, value=task.value)
 
 
-def live_answer(books: Books, task: Task) -> Any:
-    """The row of the answer that counts for this task's question and annotator, or None."""
-    pair = {"question": task.question_id, "annotator": task.annotator}
-    return books.connection.execute(_LIVE_ANSWER, pair).first()
-
-
-def _supersede(books: Books, task: Task) -> Any:
-    answer = live_answer(books, task)
-    if answer is None:
-        return None
-    books.connection.execute(
-        update(answers).where(answers.c.id == answer.id).values(superseded_at=books.now)
-    )
-    return answer.value
+def _supersede(books: Books, task: Task) -> bool:
+    if task.answer_id is not None:
+        superseded = update(answers).filter_by(id=task.answer_id).values(superseded_at=books.now)
+        books.connection.execute(superseded)
+    return task.answer_id is not None
 
 
 def _load(books: Books, statement: Select[Any], **parameters: Any) -> list[Task]:
@@ -193,7 +205,10 @@ def _load(books: Books, statement: Select[Any], **parameters: Any) -> list[Task]
         first, *more = group
         items = tuple(row.item for row in (first, *more) if row.item is not None)
         question = Question(first.type, first.key, items, first.payload)
-        loaded.append(Task(**dict(zip(_STORED, first, strict=False)), question=question))
+        stored = dict(zip(_STORED, first, strict=False))
+        loaded.append(
+            Task(**stored, question=question, answer_id=first.answer_id, value=first.value)
+        )
     return loaded
 
 
@@ -209,6 +224,7 @@ def _set_open(books: Books, task: Task, changed_at: float) -> None:
 
 def _hold(books: Books, task: Task, happening: Happening, **details: Any) -> None:
     books.reserved += task.price
+    books.next_expiry = min(books.next_expiry, task.expires_at) if books.n_open else task.expires_at
     books.n_open += 1
     books.record(_event(books, task, happening, details))
 

@@ -18,16 +18,12 @@ from crowdal.store.tables import (
     truths,
 )
 
-_QUESTION = bindparam("question", type_=questions.c.id.type)
+_QUESTION = questions.c.id
 _ANNOTATOR = bindparam("annotator", type_=tasks.c.annotator.type)
-_FIND = select(questions.c.id).where(
-    questions.c.campaign_id == bindparam("campaign"),
-    questions.c.type == bindparam("type"),
-    questions.c.key == bindparam("key"),
-)
 _INSERT = insert(questions)
 _INSERT_ITEMS = insert(question_items)
 _STANDING = select(
+    _QUESTION,
     select(func.count())
     .where(tasks.c.question_id == _QUESTION, tasks.c.state == TaskState.OPEN)
     .scalar_subquery()
@@ -54,14 +50,22 @@ _STANDING = select(
     )
     .label("is_gold"),
 )
+_STANDING_BY_ID = _STANDING.where(bindparam("question") == _QUESTION)
+_STANDING_BY_KEY = _STANDING.where(
+    questions.c.campaign_id == bindparam("campaign"),
+    questions.c.type == bindparam("type"),
+    questions.c.key == bindparam("key"),
+)
 
 
 def admit(books: Books, question: Question, annotator: int) -> int | None:
     """The question's id, if this annotator may be given it; its row is added when first asked."""
     key = {"type": question.type, "key": question.key}
-    question_id: int | None = books.connection.scalar(_FIND, {"campaign": books.id, **key})
-    if question_id is not None:
-        return question_id if has_room(books, question_id, annotator, newcomer=True) else None
+    standing = books.connection.execute(
+        _STANDING_BY_KEY, {"campaign": books.id, "annotator": annotator, **key}
+    ).first()
+    if standing is not None:
+        return standing.id if _fits(books, standing) and not standing.seen else None
     inserted: Any = books.connection.execute(
         _INSERT, {"campaign_id": books.id, "payload": question.payload, **key}
     ).inserted_primary_key
@@ -78,13 +82,13 @@ def admit(books: Books, question: Question, annotator: int) -> int | None:
     return int(inserted.id)
 
 
-def has_room(books: Books, question_id: int, annotator: int, *, newcomer: bool = False) -> bool:
-    """Whether one more open task fits under the cap; a newcomer must not have met the question."""
-    standing = books.connection.execute(
-        _STANDING, {"question": question_id, "annotator": annotator}
-    ).one()
-    if newcomer and standing.seen:
-        return False
+def has_room(books: Books, question_id: int, annotator: int) -> bool:
+    """Whether one more open task fits under the cap."""
+    pair = {"question": question_id, "annotator": annotator}
+    return _fits(books, books.connection.execute(_STANDING_BY_ID, pair).one())
+
+
+def _fits(books: Books, standing: Any) -> bool:
     taken = standing.open_tasks + standing.live_answers
     return bool(standing.is_gold or taken < books.settings.policy.max_answers)
 

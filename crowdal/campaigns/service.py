@@ -75,7 +75,7 @@ class Service:
                     books.close()
             except BaseException:
                 # The scheduler may have taken in events that were rolled back.
-                if books and books.events:
+                if books and books.revision != books.row.revision:
                     seat.follower = None
                 raise
         if books.has_jobs:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, select
+from sqlalchemy import Connection, bindparam, select
 
 from crowdal.campaigns.books import Books, campaign_row
 from crowdal.campaigns.leases import Task
@@ -70,8 +70,8 @@ def item_files(
     return {name: (files[name].mime, files[name].data) for name in columns if name in files}
 
 
-def progress_view(annotator: Row[Any]) -> dict[str, Any]:
-    return {"answers": annotator.n_answers, "earned": to_decimal_string(annotator.earned)}
+def progress_view(answers: int, earned: int) -> dict[str, Any]:
+    return {"answers": answers, "earned": to_decimal_string(earned)}
 
 
 def profile(service: Service, caller: Caller) -> dict[str, Any]:
@@ -99,7 +99,7 @@ def profile(service: Service, caller: Caller) -> dict[str, Any]:
         "wage": None if member.wage is None else to_decimal_string(member.wage),
         "paid_seconds": None if member.wage is None else settings.paid_seconds,
         "last_task": max((tuple(row) for row in latest if row), default=(0, None))[1],
-        "progress": progress_view(annotator),
+        "progress": progress_view(annotator.n_answers, annotator.earned),
     }
 
 

@@ -27,7 +27,7 @@ class Database:
         )
 
     def __str__(self) -> str:
-        return str(self.url.database if self.is_sqlite else self.url.set(query={}))
+        return str(self.file or self.url.set(drivername="postgresql", query={}))
 
     @property
     def secret_url(self) -> str:
@@ -44,6 +44,8 @@ class Database:
         try:
             with self.engine.connect() as connection:
                 yield connection
+                # Even after a read: on a rollback, psycopg forgets its prepared statements.
+                connection.commit()
         except exc.DBAPIError as error:
             # The narrower kinds, such as a broken constraint, are faults in crowdal itself.
             if type(error) not in (exc.OperationalError, exc.InterfaceError, exc.DatabaseError):
@@ -68,7 +70,6 @@ class Database:
                 # A plain BEGIN fails at once, without waiting, when a read turns into a write.
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
-            connection.commit()
 
     def close(self) -> None:
         self.engine.dispose()

@@ -92,6 +92,8 @@ campaigns = Table(
     _required("n_annotators", Integer, default=0),
     _required("n_answers", BigInteger, default=0),
     _required("n_open", Integer, default=0),
+    # No open task runs out before this.
+    _required("next_expiry", Double, default=0.0),
     # Counts changes in commit order, which generated ids do not on PostgreSQL.
     _required("revision", BigInteger, default=0),
     Column("plan_id", Text),
@@ -344,5 +346,6 @@ events = Table(
     metadata,
     _campaign_id(primary_key=True),
     Column("revision", BigInteger, primary_key=True, autoincrement=False),
-    _required("event", JSON),
+    # All those of one transaction.
+    _required("events", JSON),
 )

@@ -15,6 +15,7 @@ from crowdal.web.metrics import install_metrics
 
 _STATUS = {
     errors.AccessError: 401,
+    errors.DeletedError: 401,
     errors.NotFoundError: 404,
     errors.ConflictError: 409,
     errors.ExpiredError: 410,

@@ -24,6 +24,7 @@ def upgrade() -> None:
         sa.Column("n_annotators", sa.Integer(), nullable=False),
         sa.Column("n_answers", sa.BigInteger(), nullable=False),
         sa.Column("n_open", sa.Integer(), nullable=False),
+        sa.Column("next_expiry", sa.Double(), nullable=False),
         sa.Column("revision", sa.BigInteger(), nullable=False),
         sa.Column("plan_id", sa.Text(), nullable=True),
         sa.Column("plan_revision", sa.BigInteger(), nullable=False),
@@ -72,7 +73,7 @@ def upgrade() -> None:
         "events",
         sa.Column("campaign_id", sa.Integer(), nullable=False),
         sa.Column("revision", sa.BigInteger(), autoincrement=False, nullable=False),
-        sa.Column("event", sa.JSON(), nullable=False),
+        sa.Column("events", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(["campaign_id"], ["campaigns.id"], name="fk_events_campaigns"),
         sa.PrimaryKeyConstraint("campaign_id", "revision", name="pk_events"),
     )
