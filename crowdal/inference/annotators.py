@@ -2,18 +2,19 @@
 
 import numpy as np
 
-from crowdal.arrays import Floats
+from crowdal.arrays import Bools, Floats
 from crowdal.inference.answers import Answers
 from crowdal.inference.drift import USUAL_HAZARD, Chain, chances, hazards
 from crowdal.inference.layout import Layout
 from crowdal.inference.levels import ATTENDS, FLAT, GUESSES, USUAL, level_mixes
 from crowdal.inference.numerics import links, normalize, tally
+from crowdal.inference.shrinkage import prior_worth
 from crowdal.inference.timeline import Timeline
 
 # How many annotators the usual spread of skill is worth.
 USUAL_ANNOTATORS = 5
-# How many guesses the belief that someone has no favourite label is worth.
-EVEN_GUESSES = 2
+# What the belief that someone has no favourite label is usually worth, in guesses per class.
+EVEN_GUESSES = 0.6
 # Curvature of the log prior that a routed item is no harder than the model says: sd 0.07.
 ROUTING_PRIOR = 200
 
@@ -21,13 +22,16 @@ ROUTING_PRIOR = 200
 class Annotators:
     """Per-answer arrays are in the timeline's order."""
 
-    def __init__(self, answers: Answers, layout: Layout, last: "Annotators | None") -> None:
+    def __init__(
+        self, answers: Answers, layout: Layout, alone: Bools, last: "Annotators | None"
+    ) -> None:
         self.timeline = timeline = Timeline(answers)
         self.levels = level_mixes(answers.n_classes)
         in_layout = np.empty(len(answers), np.int64)
         in_layout[layout.row] = np.arange(len(answers))
         self._in_layout = in_layout[timeline.row]
         self._label = answers.label[timeline.row]
+        self._alone = np.flatnonzero(alone[self._in_layout])
         at_random = answers.at_random
         self._routed = np.flatnonzero(False if at_random is None else ~at_random[timeline.row])
 
@@ -91,14 +95,26 @@ class Annotators:
         levels[seen] = Chain(self.population).advance(self.belief[:, timeline.latest], *change).T
         return levels
 
-    def update(self, support: Floats) -> None:
-        """`support` is `Items.support`."""
+    def update(self, support: Floats, usual: Floats) -> None:
+        """`support` is `Items.support`; `usual` is its value, by label, on a random item."""
         # Each answer's probability under each way to answer.
         ways = np.stack([support[self._in_layout], self._guessed, np.ones_like(support)])
+        telling = self._as_if_balanced(ways.copy(), usual)
         if len(self._routed):
-            self._allow_for_routing(ways)
-        self._infer_levels(ways)
+            self._allow_for_routing(telling)
+        self._infer_levels(telling)
         self._learn_guesses(self.mix[GUESSES] * self._guessed / (ways * self.mix).sum(axis=0))
+
+    def _as_if_balanced(self, ways: Floats, usual: Floats) -> Floats:
+        """An answer that stands alone tells of skill only by agreeing with the item's content.
+
+        Its label being rare or common tells nothing: files are sorted, and batches differ.
+        """
+        k = len(usual)
+        support, base = ways[ATTENDS, self._alone], usual[self._label[self._alone]]
+        lift, drop = support * (1 - base) + 1e-9, (1 - support) * base * (k - 1)
+        ways[ATTENDS, self._alone], ways[GUESSES, self._alone] = lift / (lift + drop), 1 / k
+        return ways
 
     def _allow_for_routing(self, ways: Floats) -> None:
         """Routed items are the doubtful ones. What everyone loses on them is not anyone's drift,
@@ -131,7 +147,9 @@ class Annotators:
     def _learn_guesses(self, was_guess: Floats) -> None:
         who, n_classes = self.timeline.who, self.guess.shape[1]
         counts = tally(who, self._label, (len(self.guess), n_classes), was_guess)
-        counts += EVEN_GUESSES / n_classes
+        sharpness = float(was_guess @ was_guess / (was_guess.sum() + 1e-9))
+        even = np.full(n_classes, 1 / n_classes)
+        counts += even * prior_worth(counts, even, sharpness, EVEN_GUESSES)
         total = counts.sum(axis=1)
         self.guess = counts / total[:, None]
         others = counts.ravel()[who * n_classes + self._label] - was_guess

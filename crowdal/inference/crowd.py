@@ -48,8 +48,8 @@ class Crowd:
 
 
 class CrowdLearner:
-    def __init__(self, layout: Layout) -> None:
-        self.layout = layout
+    def __init__(self, layout: Layout, checked: Floats) -> None:
+        self.layout, self._checked = layout, checked
         n_slots, k = layout.shape
         self._by_annotator = links(layout.annotator, layout.slot, (layout.n_annotators, n_slots))
         self._by_label = links(layout.label, layout.slot, (k, n_slots))
@@ -66,11 +66,12 @@ class CrowdLearner:
 
     def _attended(self, crowd: Crowd, belief: Floats, attends: Floats, rest: Floats) -> Floats:
         """Counts of attentive answers, shaped as the patterns. The attentive are heeded most."""
-        heed = np.maximum(attends, 0)
+        attends = np.maximum(attends, 0)
+        heed = (attends * self._checked).astype(np.float32)
         self._by_label.data = heed[self.layout.annotator]
         observed = (self._by_label @ belief).T
         met = (self._by_annotator @ belief).T * heed
-        attentive = (met @ heed)[:, None] * crowd.patterns.reshape(observed.shape)
+        attentive = (met @ attends)[:, None] * crowd.patterns.reshape(observed.shape)
         counts: Floats = observed * attentive / (attentive + met @ rest + 1e-12)
         return counts.reshape(crowd.patterns.shape)
 

@@ -9,14 +9,16 @@ import numpy as np
 
 from crowdal.arrays import Bools, Floats, Ints
 from crowdal.inference.fitting import Fitting
-from crowdal.inference.numerics import normalize, row_maxima, row_sums, sum_by, tally
+from crowdal.inference.numerics import normalize, row_maxima, sum_by, tally
 
-# A rival's odds per unit of its votes over the leader's: where annotators are seen to err
-# together and on the same class, and where they are not.
-DISSENT_IF_DEPENDENT, DISSENT_OTHERWISE = 0.4, 0.05
-# The least odds against any label; and their most where errors look independent.
-LEAST_SHARED, MOST_SHARED_OTHERWISE = 0.005, 0.008
+# A rival's odds per unit of its votes over the leader's, from a crowd that is not seen to share
+# errors to one that shares them all.
+DISSENT, AMBIGUOUS_DISSENT = (0.05, 0.4), (0.5, 1.0)
+# The least odds against any label; and what may be added where no sharing is seen.
+LEAST_UNSEEN, UNSEEN_IF_UNSHARED = 0.005, 0.003
 HIGHEST_ODDS = 0.9
+# Errors count as wholly shared once this part of them coincide beyond chance.
+FULL_SHARING = 0.6
 
 FEWEST_TO_BE_AMBIGUOUS = 5
 # Prior odds that an item lies between two classes, and that nobody can tell its class at all.
@@ -28,14 +30,15 @@ def with_doubt(posterior: Floats, fit: Fitting, accuracy: Floats, ambiguous: Boo
     layout = fit.layout
     heed = np.maximum(fit.attends, 0) * fit.items.weight
     votes = tally(layout.slot, layout.label, layout.shape, heed)
+    sharing = error_sharing(fit, posterior)
     # Two of the best annotators erring together stands in for the errors that all would share.
-    shared = LEAST_SHARED + (1 - best_accuracy(accuracy, fit.annotators.timeline.count)) ** 2
-    if fit.crowd.has_hard_items:
-        dissent = max(DISSENT_IF_DEPENDENT * coincidence(fit, posterior), DISSENT_OTHERWISE)
-    else:
-        dissent, shared = DISSENT_OTHERWISE, min(shared, MOST_SHARED_OTHERWISE)
-    votes *= (np.where(ambiguous, 1, dissent) / (row_maxima(votes) + 1e-9))[:, None]
-    kept = np.minimum(votes + shared / max(layout.n_classes - 1, 1), HIGHEST_ODDS)
+    both_wrong = (1 - best_accuracy(accuracy, fit.annotators.timeline.count)) ** 2
+    unseen = LEAST_UNSEEN + max(sharing * both_wrong, min(both_wrong, UNSEEN_IF_UNSHARED))
+    usual, if_ambiguous = (
+        np.interp(sharing, [0, 1], ends) for ends in (DISSENT, AMBIGUOUS_DISSENT)
+    )
+    votes *= (np.where(ambiguous, if_ambiguous, usual) / (row_maxima(votes) + 1e-9))[:, None]
+    kept = np.minimum(votes + unseen / max(layout.n_classes - 1, 1), HIGHEST_ODDS)
     odds = posterior / row_maxima(posterior)[:, None]
     return normalize(odds + (1 - odds) * kept)
 
@@ -47,13 +50,20 @@ def best_accuracy(accuracy: Floats, answers: Ints) -> float:
     return float(np.quantile(accuracy, 0.9, weights=answers, method="inverted_cdf"))
 
 
-def coincidence(fit: Fitting, posterior: Floats) -> float:
-    """How often two wrong answers on one item name the same class."""
+def error_sharing(fit: Fitting, posterior: Floats) -> float:
+    """From 0 to 1: how much more often than by chance two wrong answers name the same class.
+
+    With two classes they always do, and an item that is hard is an item that misleads.
+    """
     layout = fit.layout
+    if not fit.crowd.has_hard_items or layout.n_classes <= 2:
+        return float(fit.crowd.has_hard_items)
     votes = tally(layout.slot, layout.label, layout.shape)
     wrong = layout.overlap[:, None] - votes
     same = ((1 - posterior) * votes * (votes - 1)).sum()
-    return float((same + 1) / (row_sums(posterior * wrong * (wrong - 1)).sum() + 1))
+    coincide = same / ((posterior * wrong * (wrong - 1)).sum() + 1)
+    chance = 1 / (layout.n_classes - 1)
+    return float(np.clip((coincide - chance) / (1 - chance) / FULL_SHARING, 0, 1))
 
 
 def find_ambiguous(posterior: Floats, fit: Fitting) -> Bools:

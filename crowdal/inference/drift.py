@@ -15,7 +15,7 @@ from crowdal.inference.timeline import Timeline
 USUAL_HAZARD = 1 / 1000
 # How many jumps that belief is worth, for the crowd; and the crowd's rate, for an annotator.
 CROWD_JUMPS, OWN_JUMPS = 1.0, 0.5
-CREEPS_PER_JUMP = 10
+CREEPS_PER_JUMP = 5
 # Someone who is away may come back changed: at most this likely, and half of that after a month.
 CHANGED_BY_ABSENCE, MONTH = 0.3, 30 * 24 * 3600
 
@@ -26,7 +26,7 @@ class Chain:
     def __init__(self, population: Floats) -> None:
         self.population = population.astype(np.float32)[:, None]
         # A collapse must stay plausible in a crowd that has had no spammer yet.
-        landing = population / 2 + USUAL / 4 + (ATTENTION == 0) / 4
+        landing = population / 2 + USUAL / 4 + (ATTENTION == 0) / 8
         self.landing = landing.astype(np.float32)[:, None]
         neighbours = np.eye(len(USUAL), k=1) + np.eye(len(USUAL), k=-1)
         self.creep = ((neighbours - np.diag(neighbours.sum(axis=0))) / 2).astype(np.float32)

@@ -34,11 +34,13 @@ class Fitting:
         witnesses = Witnesses(layout, groups) if groups is not None and grouped else None
         self.items = Items(layout, prior, known, witnesses)
         before = None if last is None else last.annotators
-        self.annotators: Annotators = Annotators(answers, layout, before)
+        self.annotators: Annotators = Annotators(answers, layout, self.items.alone, before)
         self.crowd: Crowd = Crowd.usual(answers.n_classes, 1) if last is None else last.crowd
         self.habits: Habits | None = None
-        self._crowd_learner = CrowdLearner(layout)
-        self._habit_learner = HabitLearner(layout, self.annotators.timeline.count)
+        self._crowd_learner = CrowdLearner(layout, self.items.checked)
+        self._habit_learner = HabitLearner(
+            layout, self.annotators.timeline.count, self.items.checked
+        )
         self.passes, self.settled = 0, False
         if last is None:
             self._start_cold()
@@ -77,6 +79,6 @@ class Fitting:
 
     def _exchange_messages(self) -> float:
         moved = self.items.update(self.crowd, self.attends, self.rest, self.habits)
-        self.annotators.update(self.items.support)
+        self.annotators.update(self.items.support, self.crowd.class_prior @ self.crowd.perceived)
         self.passes += 1
         return moved

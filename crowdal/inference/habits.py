@@ -9,24 +9,24 @@ from crowdal.inference.confusions import table_owners
 from crowdal.inference.crowd import Crowd
 from crowdal.inference.layout import Block, Layout
 from crowdal.inference.numerics import links, normalize, row_sums
+from crowdal.inference.shrinkage import prior_worth
 
-# Bounds on the weight of that prediction, in answers per cell.
-LEAST_WORTH, MOST_WORTH = 2, 50
-# The answers in a row at which it starts to tell how far tables vary.
-TELLING_ROW = 20
+# The usual weight of that prediction, in answers per cell.
+USUAL_WORTH = 2
 # Whether someone sees hard items differently shows only if their table is free to, so with two
 # kinds of item the weight is fixed, and light.
 WORTH_WITH_HARD_ITEMS = 3
 
 
 class HabitLearner:
-    def __init__(self, layout: Layout, answers: Ints) -> None:
+    def __init__(self, layout: Layout, answers: Ints, checked: Floats) -> None:
         n_slots, k = layout.shape
         self.owners = table_owners(answers, k)
         # Everyone else shares one last table, which departs from nothing.
         owner_of = np.full(layout.n_annotators, len(self.owners))
         owner_of[self.owners] = np.arange(len(self.owners))
         self._owner = owner_of[layout.annotator]
+        self._checked = np.append(checked[self.owners], 1)[:, None]
         self._cell = self._owner * k + layout.label
         self._by_cell = links(self._cell, layout.slot, ((len(self.owners) + 1) * k, n_slots))
 
@@ -43,23 +43,12 @@ class HabitLearner:
         worth: float = WORTH_WITH_HARD_ITEMS * k
         if not crowd.has_hard_items:
             sharpness = float(np.vdot(belief, belief)) / len(belief)
-            worth = prior_worth(counts[:, :n], expected[:, :n], sharpness)
-        counts += worth * expected
+            worth = prior_worth(counts[:, :n], expected[:, :n], sharpness, USUAL_WORTH)
+        counts += (worth / self._checked).astype(np.float32) * expected
         totals = row_sums(counts)
         # So large that leaving an answer out does not move their ratio from one.
         counts[:, n], totals[:, n] = 1e9, 1e9
         return Habits(self._owner, self._cell, expected, counts, totals)
-
-
-def prior_worth(counts: Floats, expected: Floats, sharpness: float) -> float:
-    """The Dirichlet concentration that explains how far rows scatter beyond sampling noise."""
-    k = counts.shape[-1]
-    n = row_sums(counts)[..., None]
-    weight = 1 / ((n + TELLING_ROW) ** 2 * (expected + 0.1 / k))
-    spread = weight * expected * (1 - expected)
-    excess = (weight * (counts - n * expected) ** 2).sum() - sharpness * (spread * n).sum()
-    variance = max(float(excess / ((spread * n**2).sum() + 1e-9)), 1e-9)
-    return float(np.clip(1 / variance - 1, LEAST_WORTH * k, MOST_WORTH * k))
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from crowdal.arrays import Bools, Floats, Ints
+from crowdal.inference.checks import at_face_value, checks
 from crowdal.inference.crowd import USUAL_SHARES, Crowd
 from crowdal.inference.groups import Witnesses
 from crowdal.inference.habits import Habits
@@ -22,6 +23,8 @@ class Items:
         self.layout, self.witnesses = layout, witnesses
         self._prior = None if prior is None else prior[layout.items].T.astype(np.float32) + 1e-9
         self._known = None if known is None else known[layout.items]
+        self.alone, self.checked = checks(layout, self.leading, self._prior, self._known)
+        self._unchecked = (1 - self.checked).astype(np.float32)[layout.annotator]
         # P(state), and the likelihood of each class from the answers alone.
         self.belief = np.zeros(layout.shape, np.float32)
         self.likelihood = np.ones(layout.shape, np.float32)
@@ -32,7 +35,9 @@ class Items:
     def leading(self) -> Bools:
         """Is the answer the only one from its group on its item, or the first?"""
         return (
-            np.ones(len(self.support), bool) if self.witnesses is None else self.witnesses.leading
+            np.ones(len(self.layout.slot), bool)
+            if self.witnesses is None
+            else self.witnesses.leading
         )
 
     @property
@@ -76,6 +81,8 @@ class Items:
             before = np.ascontiguousarray(self.belief[block.items].T)
             if habits is not None:
                 habits.apply(message, block, before)
+            if (unchecked := block.of(self._unchecked)).any():
+                message += unchecked * (at_face_value(crowd, label, block.of(attends)) - message)
             logs = np.log(message)
             if weight is not None:
                 logs *= block.of(weight)

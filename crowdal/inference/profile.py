@@ -46,7 +46,7 @@ def profile(fit: Fitting, identified: bool) -> Skills:
     own = normalize(plain * usual.habits)
     by_level = accuracy_by_level(usual, annotators.levels, classes)
     by_level[usual.owners] += (np.einsum("jkk->jk", own - plain) @ classes)[:, None]
-    by_level = np.maximum.accumulate(by_level.clip(0, 1), axis=1)
+    by_level = by_level.clip(0, 1)
     accuracy_now, low, high = summarize(now, by_level)
     renamable = np.zeros(len(now), bool)
     renamable[usual.owners] = renaming_gain(own, classes) > RENAMING_GAIN

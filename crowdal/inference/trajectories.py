@@ -30,7 +30,7 @@ class History:
     time: Floats
     # (runs, levels)
     belief: Floats
-    # (annotators, levels): what each level means for each annotator, in rising order.
+    # (annotators, levels): what each level means for each annotator.
     accuracy: Floats
 
     @classmethod
@@ -49,6 +49,8 @@ class History:
 
 def summarize(belief: Floats, accuracy: Floats) -> tuple[Floats, Floats, Floats]:
     """The mean and the 90% interval by row. A level covers the range that is nearest to it."""
+    rising = np.argsort(accuracy, axis=1)
+    belief, accuracy = (np.take_along_axis(table, rising, 1) for table in (belief, accuracy))
     middles = (accuracy[:, 1:] + accuracy[:, :-1]) / 2
     edges = np.hstack([accuracy[:, :1], middles, accuracy[:, -1:]])
     below = np.cumsum(belief, axis=1) - belief
