@@ -9,7 +9,13 @@ from dataclasses import dataclass
 from http import HTTPMethod
 
 from fastapi import FastAPI, Request, Response
-from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Histogram,
+    ProcessCollector,
+    disable_created_metrics,
+)
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from sqlalchemy import select
@@ -40,6 +46,7 @@ logger = logging.getLogger(__name__)
 
 def install_metrics(app: FastAPI) -> None:
     """Measure every request, and serve /metrics."""
+    disable_created_metrics()  # type: ignore[no-untyped-call]
     registry = CollectorRegistry()
     ProcessCollector(registry=registry)
     app.add_middleware(_Measured, registry=registry)
