@@ -53,7 +53,7 @@ def _from_model(fit: Fit, answers: Answers, seed: int) -> Estimate:
     labeled = float(np.mean(fit.labels != NO_LABEL))
     right = accuracy / labeled
     spread = max(right * (1 - right), 1e-9)
-    low, high = _wilson(right, 1 / (luck / labeled**2 / spread + 2 / (comparisons + 1)))
+    low, high = _wilson(right, 1 / (luck / labeled**2 / spread + 2 / (comparisons + 15)))
     return Estimate(accuracy, low * labeled, high * labeled, "model")
 
 

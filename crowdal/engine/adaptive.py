@@ -21,7 +21,7 @@ OUTBID = NoTask(
 )
 # Relabels give way once the money left is within this factor of what first answers still need.
 TIGHT = 1.05
-CHECK_DRAWS = 1
+CHECK_DRAWS = 6
 TRIAL_DRAWS = 64
 # Within one plan, an annotator's best task seldom gains more than this factor in value.
 MOST_GAIN = 1.5
@@ -97,7 +97,8 @@ class Adaptive:
         if not self._state.policy.turn_away:
             return False
         untouched = None if offer.reason == "new" else self._state.pool.n_untouched
-        return self._market.outbids(arrival, slack * offer.rate, untouched)
+        market, rate = self._market, slack * offer.rate
+        return market.must_stand_back(arrival) or market.outbids(arrival, rate, untouched)
 
     def _candidates(self, annotator: int, answerable: Ints | None) -> Ints:
         items = self.shortlist.candidates(annotator, answerable)

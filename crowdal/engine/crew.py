@@ -12,6 +12,8 @@ from crowdal.engine.snapshot import Member
 HOUR = 3600
 # An unpaid answer costs its author's time: beside paid ones, this share of the lowest price.
 UNPAID_SHARE = 0.1
+# A price this much lower than another is a machine's, or a volunteer's.
+BARGAIN = 0.15
 # The assumed chance, per answer, that an annotator stops paying attention.
 COLLAPSE_RATE = 0.003
 # Even the best slip, so no one answer counts for more than this.
@@ -30,6 +32,10 @@ class Profile:
     suspended: bool = False
     # On an item of ordinary size.
     seconds: float = 10.0
+    # The share of a plan's life that one of their answers uses up.
+    wear: float = 0.1
+    # So cheap and prolific that the model would learn their mistakes, with nobody to check them.
+    dominant: bool = False
     answers: int = 0
     # From 0 for guessing to 1 for the best in the crowd.
     standing: float = 1.0
@@ -57,6 +63,10 @@ class Profile:
     def collapse_chance(self) -> float:
         odds = COLLAPSE_RATE * self.suspicion
         return odds / (1 + odds)
+
+    def power(self, optimism: float = 0.0) -> float:
+        """Roughly their answers' value on any item; `optimism` is in standard deviations."""
+        return (self.standing + optimism * self.standing_error) ** 2
 
     def weigh_answer(self, surprise: float) -> None:
         self.suspicion = min((self.suspicion + 1) * min(surprise, MOST_SURPRISE), MOST_SUSPICION)
@@ -95,12 +105,6 @@ class Crew:
             values = {name: column[row].item() for name, column in self.arrays.items()}
             self._profiles[annotator] = Profile(**values)
         return self._profiles[annotator]
-
-    def merit(self, annotator: int, optimism: float = 0.0) -> float:
-        """Roughly their value per cost on any item; `optimism` is in standard deviations."""
-        profile = self[annotator]
-        standing = profile.standing + optimism * profile.standing_error
-        return float(standing**2 / self.cost(annotator))
 
     def cost(self, annotator: int, effort: Floats | float = 1.0) -> Any:
         """What an answer is weighed against: its charge, but never nothing."""

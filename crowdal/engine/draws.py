@@ -32,7 +32,7 @@ def draw_lists(state: State) -> Arrays:
 
 def _unanswered(state: State, count: int) -> Ints:
     items = random_items(len(state.pool), count, state.policy.seed)
-    return items[state.pool.answers[items] == 0]
+    return items.compress(state.pool.answers[items] == 0)
 
 
 def _audit_size(state: State) -> int:

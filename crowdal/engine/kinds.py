@@ -11,7 +11,7 @@ from crowdal.engine.policy import Policy
 from crowdal.questions.label_type import LabelType
 from crowdal.questions.single_choice import SingleChoice
 from crowdal.selection.beliefs import Beliefs
-from crowdal.selection.choice_beliefs import ChoiceBeliefs
+from crowdal.selection.choice_beliefs import FLOOR, ChoiceBeliefs
 
 if TYPE_CHECKING:
     from crowdal.questions.fit import Fit
@@ -43,9 +43,15 @@ class _ChoiceMaker:
         return ChoiceBeliefs.blank(self._n_classes, self._costs)
 
     def from_fit(self, fit: Fit) -> Beliefs:
-        return ChoiceBeliefs.from_probabilities(
-            fit.probabilities, fit.crowd.class_prior_, fit.skills, self._costs
+        """Leaves out the fit's allowance for shared errors, since no answer can remove that."""
+        prior = fit.crowd.class_prior_
+        beliefs = getattr(fit.crowd, "plain_evidence_", fit.crowd.evidence_) * (
+            prior if fit.model is None else fit.model + FLOOR
         )
+        beliefs /= beliefs.sum(1, keepdims=True)
+        known = fit.confidence == 1
+        beliefs[known] = fit.probabilities[known]
+        return ChoiceBeliefs.from_probabilities(beliefs, prior, fit.skills, self._costs)
 
     def from_arrays(self, arrays: Arrays) -> Beliefs:
         return ChoiceBeliefs.from_arrays(arrays, self._costs)

@@ -3,12 +3,13 @@
 Patience is counted in requests, not seconds, so a script and a room of people meet the same rule.
 """
 
+import math
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from crowdal.arrays import Floats
-from crowdal.engine.crew import Crew
+from crowdal.engine.crew import BARGAIN, Crew
 from crowdal.engine.decisions import Arrival
 
 # The latest answers that set the going rate.
@@ -23,8 +24,8 @@ FADE = 0.99
 WORKING_GAPS, SHORTEST_WINDOW, LONGEST_WINDOW = 8, 30, 600
 # In standard deviations: the benefit of the doubt that the one who asks is given in a small team.
 OPTIMISM = 1.0
-# A price this much lower is a machine's, or a volunteer's.
-BARGAIN = 0.15
+# How long a dominant annotator stands back after anyone else has answered.
+STAND_BACK_SECONDS = 30
 # How often one annotator can be told to wait with no answer from anyone in between. In a large
 # crowd that happens by chance; in a small one it means that the others have gone.
 MOST_WAITS, ANNOTATORS_PER_WAIT = 4, 4
@@ -44,6 +45,8 @@ class Market:
         rows = (_Delivery(int(who), time, rate) for who, time, rate in deliveries.tolist())
         self._deliveries = deque(rows, REMEMBERED)
         self._waits: dict[int, int] = {}
+        others = ~crew.arrays["dominant"] & (crew.arrays["answers"] > 0)
+        self._others_last_answered = float(crew.arrays["last_time"][others].max(initial=-math.inf))
         small = crew.n_known <= SMALL_TEAM
         self._good_enough = GOOD_ENOUGH_IN_SMALL_TEAM if small else GOOD_ENOUGH
         self._optimism = OPTIMISM * min(SMALL_TEAM / max(crew.n_known, 1), 1)
@@ -52,6 +55,13 @@ class Market:
     def deliver(self, annotator: int, time: float, rate: float) -> None:
         self._deliveries.append(_Delivery(annotator, time, rate))
         self._waits.clear()
+        if not self._crew[annotator].dominant:
+            self._others_last_answered = time
+
+    def must_stand_back(self, arrival: Arrival) -> bool:
+        """A dominant annotator's lone answers would overrule a model that nothing else taught."""
+        lately = arrival.now - self._others_last_answered < STAND_BACK_SECONDS
+        return lately and self._crew[arrival.annotator].dominant
 
     def outbids(self, arrival: Arrival, rate: float, untouched: int | None) -> bool:
         """Whether someone whose best task has this rate should wait. If so, the wait is counted.
@@ -96,16 +106,20 @@ class Market:
         for delivery in reversed(deliveries):
             rival = delivery.annotator
             lately = delivery.rate > above and delivery.time > since
-            if lately and rival != arrival.annotator and self._crew[rival].fills_slots:
-                yield rival
+            if lately and rival != arrival.annotator:
+                profile = self._crew[rival]
+                if profile.fills_slots and not profile.dominant:
+                    yield rival
 
     def _is_better(self, rival: int, arrival: Arrival) -> bool:
         # Between equals who can answer the same items, a lower rate only means that the best
         # items have gone, and waiting would not bring them back.
-        crew = self._crew
-        return arrival.answerable is not None or (
-            self._good_enough * crew.merit(rival) > crew.merit(arrival.annotator, self._optimism)
-        )
+        if arrival.answerable is not None:
+            return True
+        crew, annotator = self._crew, arrival.annotator
+        theirs = self._good_enough * crew[rival].power()
+        mine = crew[annotator].power(self._optimism)
+        return bool(theirs > mine or theirs / crew.cost(rival) > mine / crew.cost(annotator))
 
     def _undercuts(self, rival: int, arrival: Arrival, untouched: int | None) -> bool:
         """Such a rival answers each item only once, and leaves most of the money for the rest."""

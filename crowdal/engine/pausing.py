@@ -29,7 +29,7 @@ FEWEST_WORKING = 2
 RECENT_ANSWERS = 20
 
 # A trial comes after this many answers by others for each paused annotator, or this long.
-REST_ANSWERS = 40
+REST_ANSWERS = 60
 REST_SECONDS = 1800
 LONGEST_TRIAL = 15
 

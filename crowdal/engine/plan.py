@@ -28,8 +28,6 @@ class Outlook:
     """The campaign as a whole, when the plan was made."""
 
     answers: int = 0
-    # How many more answers the plan is meant to last.
-    life: int = 10
     # True if items that nobody has answered still get a label.
     has_model: bool = False
     estimate: Estimate | None = None

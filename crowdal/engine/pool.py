@@ -93,7 +93,8 @@ class Pool:
             self.open_tasks.discard(item)
 
     def filled(self, items: Ints) -> Ints:
-        return self.answers[items] + self.pending[items]
+        filled: Ints = self.answers[items] + self.pending[items]
+        return filled
 
     def has_room(self, items: Ints) -> Bools:
         """False for items at the cap, and for those that so many skipped that they are dropped."""
@@ -113,7 +114,7 @@ class Pool:
         if answerable is not None:
             return len(self.unseen(annotator, answerable)) == 0
         had = self.seen.items(annotator)
-        return len(had) >= len(self) and np.count_nonzero(np.diff(had)) + 1 >= len(self)
+        return len(had) >= len(self) and int(np.count_nonzero(np.diff(had))) + 1 >= len(self)
 
     def _untouched(self, items: int | slice) -> Any:
         empty = self.answers[items] + self.pending[items] == 0

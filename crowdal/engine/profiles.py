@@ -6,18 +6,25 @@ import numpy as np
 
 from crowdal.arrays import Floats, Ints
 from crowdal.engine.accuracy import Z
-from crowdal.engine.crew import MOST_SURPRISE, MOST_SUSPICION, Crew, Profile
+from crowdal.engine.crew import BARGAIN, HOUR, MOST_SURPRISE, MOST_SUSPICION, Crew, Profile
+from crowdal.engine.lifetime import wear
 from crowdal.engine.pausing import Verdicts
+from crowdal.engine.policy import Policy
 from crowdal.engine.snapshot import Member, Snapshot
 from crowdal.engine.timing import Timing
+from crowdal.engine.worth import ANSWER_VARIANCE
 from crowdal.inference.answers import Answers
 from crowdal.questions.fit import Fit
 
 # It takes this many annotators for their agreement to show which of them is right.
 FEWEST_WITNESSES = 3
-NEWCOMER_SPREAD = 0.15
+NEWCOMER_SPREAD = 0.2
+# What one overlapping answer shows about its author, beside one on gold.
+OVERLAP_WORTH = 0.5
 # How many of their latest answers can raise suspicion of an annotator.
 SUSPICION_SPAN = 40
+# What a model can learn from one cheap source before it needs others to check that source.
+HEAD_START, MOST_PER_OTHER_ANSWER = 80, 4
 
 
 def group_numbers(members: Sequence[Member]) -> Ints:
@@ -31,11 +38,12 @@ def chance_accuracy(fit: Fit) -> float:
 
 
 def skill_above(accuracy: Floats, chance: float) -> Floats:
-    return np.maximum(accuracy - chance, 0) / (1 - chance)
+    return ((accuracy - chance) / (1 - chance)).clip(min=0)
 
 
 def profile_crew(
     snapshot: Snapshot,
+    policy: Policy,
     answers: Answers,
     fit: Fit,
     verdicts: Verdicts,
@@ -46,23 +54,32 @@ def profile_crew(
     chance = chance_accuracy(fit)
     skill = skill_above(np.append(skills.accuracy_now, skills.typical), chance)
     best = max(skill.max(), 0.01)
-    spread = np.append((skills.high - skills.low) / (2 * Z), NEWCOMER_SPREAD)
+    spread = np.append(skills.high - skills.low, skills.typical_high - skills.typical_low) / (2 * Z)
     checkable = bool(snapshot.gold) or np.count_nonzero(skills.answers) >= FEWEST_WITNESSES
     terms = [*members, _typical_terms(members)]
     last_turn = _last_turns(answers, np.arange(len(answers)))
     missed = np.flatnonzero(answers.label != fit.labels[answers.item])
     since_miss = np.arange(len(answers)) >= _last_turns(answers, missed)[answers.annotator]
+    price = np.array([member.price for member in terms])
+    wage = np.array([-1 if member.wage is None else member.wage for member in terms])
+    seconds = timing.seconds if timing else np.full(len(terms), Profile().seconds)
+    charge = np.where(wage < 0, price, np.minimum(price, wage * seconds / HOUR))
+    share = charge / charge[-1] if charge[-1] else np.ones(len(terms))
+    given = np.append(skills.answers, 0)
+    prolific = given > HEAD_START + MOST_PER_OTHER_ANSWER * (len(answers) - given)
     return Crew(
         {
-            "price": np.array([member.price for member in terms]),
-            "wage": np.array([-1 if member.wage is None else member.wage for member in terms]),
+            "price": price,
+            "wage": wage,
+            "wear": wear(snapshot, policy, share),
+            "dominant": prolific & (share <= BARGAIN) & (fit.model is not None),
             "group": np.append(group_numbers(members), -1),
             "suspended": np.array([member.suspended for member in terms]),
-            "seconds": timing.seconds if timing else np.full(len(terms), Profile().seconds),
-            "answers": np.append(skills.answers, 0),
+            "seconds": seconds,
+            "answers": given,
             "standing": np.maximum(skill, 0.01) / best,
             "standing_error": spread / (1 - chance) / best,
-            "variance": spread**2 * checkable,
+            "variance": np.minimum(spread**2, _unexplored(answers, fit)) * checkable,
             "pause": np.array([verdicts.paused.get(a, "") for a in range(len(terms))]),
             "on_trial": np.isin(np.arange(len(terms)), verdicts.on_trial),
             "suspicion": _suspicion(answers, fit),
@@ -71,6 +88,18 @@ def profile_crew(
             "streak": np.bincount(answers.annotator[since_miss], minlength=len(terms)),
         }
     )
+
+
+def _unexplored(answers: Answers, fit: Fit) -> Floats:
+    """The variance that more overlap could still remove.
+
+    An interval stays wider than this where items differ or skill may drift, however many checks
+    are bought.
+    """
+    overlapping = np.bincount(
+        answers.annotator, fit.answer_counts[answers.item] > 1, answers.n_annotators + 1
+    )
+    return 1 / (NEWCOMER_SPREAD**-2 + OVERLAP_WORTH * overlapping / ANSWER_VARIANCE)
 
 
 def _suspicion(answers: Answers, fit: Fit) -> Floats:
@@ -99,8 +128,7 @@ def _surprises(answers: Answers, fit: Fit, rows: Ints) -> Floats:
 
 
 def _typical_terms(members: Sequence[Member]) -> Member:
-    if not members:
-        return Member(price=0)
+    members = [member for member in members if member.askable] or [Member(price=0)]
     middle = sorted(members, key=lambda member: member.price)[len(members) // 2]
     return Member(middle.price, middle.wage)
 

@@ -8,6 +8,7 @@ import numpy as np
 from crowdal.arrays import Floats
 from crowdal.engine import worth
 from crowdal.engine.accuracy import estimate_accuracy
+from crowdal.engine.crew import Crew
 from crowdal.engine.encoding import encode_answers, encode_known
 from crowdal.engine.forecast import with_forecast
 from crowdal.engine.kinds import belief_maker
@@ -56,12 +57,11 @@ class Engine:
         verdicts = judge(snapshot, fit.skills, chance) if may_pause else Verdicts()
         outlook = Outlook(
             answers=len(answers),
-            life=_life(snapshot, policy),
             has_model=fit.model is not None,
             estimate=estimate_accuracy(fit, answers, reviewed, policy.seed),
         )
         timing = fit_timing(snapshot) if _has_wages(snapshot) else None
-        crew = profile_crew(snapshot, answers, fit, verdicts, timing)
+        crew = profile_crew(snapshot, policy, answers, fit, verdicts, timing)
         counted = np.array([crew[a].fills_slots for a in range(crew.n_known)], bool)
         pool = Pool.of(
             snapshot,
@@ -69,7 +69,7 @@ class Engine:
             policy.max_answers,
             gold=gold != NO_LABEL,
             closed=(gold != NO_LABEL) | (reviewed != NO_LABEL) | fit.ambiguous,
-            leverage=self._leverage(snapshot, fit, features, outlook.life),
+            leverage=self._leverage(snapshot, fit, features, crew),
             effort=1 if timing is None else timing.effort,
             dissent=_dissent(answers, fit),
         )
@@ -81,14 +81,14 @@ class Engine:
         _add_worth_of_checking(state, answers)
         return Outcome(self._plan(state, answers), fit, verdicts.paused)
 
-    def _leverage(self, snapshot: Snapshot, fit: Fit, features: Features | None, life: int) -> Any:
+    def _leverage(self, snapshot: Snapshot, fit: Fit, features: Features | None, crew: Crew) -> Any:
         if self._policy.overlap is not None:
             return 1
         return leverage(
             fit.probabilities,
             features,
             goal=self._policy.goal,
-            batch_size=life,
+            batch_size=round(1 / crew.arrays["wear"].max()),
             pending=snapshot.open_tasks[:, 0],
             seed=self._policy.seed,
         )
@@ -99,18 +99,6 @@ class Engine:
         scratch = State.from_plan(Plan(state.outlook, parts), self._policy, self._maker)
         deliveries = _latest_deliveries(scratch, answers)
         return Plan(state.outlook, parts | {"chooser": {**chooser, "deliveries": deliveries}})
-
-
-def _life(snapshot: Snapshot, policy: Policy) -> int:
-    """Refresh often at first, then every few answers per annotator, as far as size allows."""
-    answered = len(snapshot.answers.item)
-    # A refresh takes time in proportion to the campaign's size, and misses the open tasks.
-    least = max(10, answered // 40, snapshot.n_items // 200, 2 * len(snapshot.open_tasks))
-    if policy.overlap is not None and policy.target_accuracy is None:
-        # Only the status depends on the fit.
-        return max(least, answered // 4)
-    working = len(np.unique(snapshot.answers.annotator[-1000:]))
-    return max(least, min(answered // 12, 8 * working))
 
 
 def _has_wages(snapshot: Snapshot) -> bool:
@@ -127,7 +115,8 @@ def _add_worth_of_checking(state: State, answers: Answers) -> None:
     """Settling an item also shows whether those who answered it before were right."""
     crew = state.crew.arrays
     each = worth.OTHERS * worth.curiosity(state, crew["answers"], crew["variance"])
-    state.pool.leverage += np.bincount(answers.item, each[answers.annotator], answers.n_items)
+    total = np.bincount(answers.item, each[answers.annotator], answers.n_items)
+    state.pool.leverage += total / np.maximum(state.pool.answers, 1) ** worth.SHARING
 
 
 def _latest_deliveries(state: State, answers: Answers) -> Floats:

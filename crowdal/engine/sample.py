@@ -14,7 +14,8 @@ def lots(items: Ints, seed: int) -> Floats:
     bits = items.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(start)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return ((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) / 2.0**53
+    drawn: Floats = ((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) / 2.0**53
+    return drawn
 
 
 def random_items(n_items: int, count: int, seed: int, share: float = 0.0) -> Ints:

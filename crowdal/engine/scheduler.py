@@ -118,7 +118,7 @@ class Scheduler:
         state = self._state
         last_word = self._refresh_wanted or (state.changes > 0 and self._nothing_open())
         alarmed = state.alarmed and self._chooser.needs_fresh_plan
-        return max(state.changes / state.outlook.life, float(last_word or alarmed))
+        return max(state.worn, float(last_word or alarmed))
 
     def progress(self, members: Sequence[Member], money_left: int, now: float) -> Progress:
         state, outlook = self._state, self._state.outlook
@@ -140,7 +140,7 @@ class Scheduler:
             basis=estimate.basis if estimate else None,
             forecast_cost=cost,
             forecast_seconds=seconds,
-            open_items=int(self._chooser.shortlist.n_wanted),
+            open_items=self._chooser.shortlist.n_wanted,
         )
 
     def _on_target(self) -> bool:

@@ -70,7 +70,7 @@ class Shortlist:
         self._scores = np.append(self._scores, scores)
         self._is_changed = np.append(self._is_changed, np.zeros(len(added), np.bool_))
         self._enqueue("new", _shuffle(added[scores > 0], self._seed))
-        self._n_wanted += np.count_nonzero(scores)
+        self._n_wanted += int(np.count_nonzero(scores))
 
     def candidates(self, annotator: int, answerable: Ints | None) -> Ints:
         """Empty only if no item that needs an answer can go to this annotator."""
@@ -110,7 +110,7 @@ class Shortlist:
         items = np.array(sorted(self._touched), np.int32)
         self._touched.clear()
         scores = _score(items, self._priority)
-        self._n_wanted += np.count_nonzero(scores) - np.count_nonzero(self._scores[items])
+        self._n_wanted += int(np.count_nonzero(scores) - np.count_nonzero(self._scores[items]))
         self._scores[items] = scores
         changed = np.append(self._changed, items[~self._is_changed[items]])
         self._is_changed[items] = True

@@ -32,6 +32,8 @@ class State:
     mistake_price: float | None
     # Answers given or undone since the plan.
     changes: int = 0
+    # The share of the plan's life that they have used up, starting above rounding errors.
+    worn: float = 1e-9
     # True once someone's answers have been so surprising that the plan should not be trusted.
     alarmed: bool = False
 
@@ -62,6 +64,10 @@ class State:
     def turn(self) -> int:
         """How many answers the campaign has had."""
         return self.outlook.answers + self.changes
+
+    @property
+    def needs_first_answers(self) -> bool:
+        return self.policy.ask_every_item or not self.outlook.has_model
 
     def weight(self, annotator: int, items: Ints) -> Any:
         """The share of its face value that this annotator's answer would add to each item."""
@@ -105,6 +111,7 @@ class State:
 
     def _observe(self, item: int, annotator: int, code: Any, sign: int) -> None:
         self.changes += 1
+        self.worn += self.crew[annotator].wear
         if not self.pool.gold[item]:
             weight = np.ravel(self.weight(annotator, np.array([item])))[0]
             self.beliefs.observe(item, annotator, code, sign * float(weight))

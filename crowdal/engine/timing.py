@@ -32,7 +32,8 @@ def fit_timing(snapshot: Snapshot) -> Timing:
     item, who, observed = log.item[timed], log.annotator[timed], np.log(log.seconds[timed])
     size = _centred_log_sizes(snapshot)
     level, slope = float(np.median(observed)), 0.0
-    pace, extra = np.zeros(n_annotators), np.zeros(snapshot.n_items)
+    pace: Floats = np.zeros(n_annotators)
+    extra: Floats = np.zeros(snapshot.n_items)
 
     def residuals() -> Floats:
         predicted = level + pace[who] + slope * size[item] + extra[item]

@@ -13,14 +13,18 @@ NEWCOMER = 2**31 - 1
 SETTLED = 0.004
 # An open task will probably answer most of the doubt that the next one would.
 PENDING_SHARE = 0.2
-# Where annotators disagree, the weak fall further behind the skilled than they do elsewhere.
+# Where annotators disagree, the weak fall further behind the skilled than they do elsewhere;
+# and an item's last slots under the cap are best kept for the skilled.
 HARDNESS = 2.0
 # The variance of one answer's being right or wrong, for a middling annotator.
 ANSWER_VARIANCE = 0.2
-WEIGHING, ROUTING = 2.0, 20.0
+WEIGHING, ROUTING = 0.5, 30.0
 COVER = 0.5
 OTHERS = 1.0
-VIGILANCE = 25.0
+VIGILANCE = 15.0
+TOLERATED = 0.02
+SHARING = 0.5
+FATIGUE = 0.0
 # Skill drifts, so knowing it today informs only so many answers.
 HORIZON = 300
 
@@ -36,7 +40,7 @@ def wanted(state: State, items: Ints) -> Bools:
 
 def owed(state: State, items: Ints) -> Bools:
     """Which items have no answer, but need one to be labeled or because the operator says so."""
-    if state.outlook.has_model and not state.policy.ask_every_item:
+    if not state.needs_first_answers:
         return np.zeros(len(items), np.bool_)
     return state.pool.filled(items) == 0
 
@@ -45,8 +49,10 @@ def label_value(state: State, annotator: int, items: Ints, own_task: bool = Fals
     """The drop in loss, on each item and through the model, from this annotator's answer."""
     pool = state.pool
     gain = state.beliefs.gain(items, annotator)
-    aptitude = np.float64(state.crew[annotator].standing ** HARDNESS) ** pool.dissent[items]
+    hardness = pool.dissent[items] + (pool.answers[items] / state.policy.max_answers) ** 2
+    aptitude = state.crew[annotator].standing ** (HARDNESS * hardness)
     value: Floats = gain * state.weight(annotator, items) * aptitude * pool.leverage[items]
+    value /= (1 + FATIGUE * pool.answers[items]) ** 2
     if pool.open_tasks:
         value *= PENDING_SHARE ** np.maximum(pool.pending[items] - own_task, 0)
     return value
@@ -63,7 +69,7 @@ def curiosity(state: State, answers: Any, variance: Any) -> Any:
     share = ((answers + 1) / (outlook.answers + crowd) + 1 / crowd) / 2
     to_come = np.minimum(share * (outlook.answers_to_go or 0), HORIZON)
     routing = ROUTING if state.policy.turn_away else WEIGHING
-    stake = WEIGHING * np.minimum(answers, HORIZON) + routing * to_come
+    stake = WEIGHING * np.minimum(answers, HORIZON) + routing * to_come * (1 - pressure(state))
     return stake * variance**2 / (variance + ANSWER_VARIANCE)
 
 
@@ -71,7 +77,7 @@ def check_value(state: State, annotator: int, items: Ints) -> Floats:
     profile = state.crew[annotator]
     value: Floats = curiosity(state, profile.answers, profile.variance)
     if profile.variance:
-        value += VIGILANCE * profile.collapse_chance * profile.standing**2
+        value += VIGILANCE * max(profile.collapse_chance - TOLERATED, 0) * profile.standing**2
     return value * state.beliefs.certainty(items)
 
 
@@ -79,7 +85,15 @@ def cover_value(state: State, items: Ints) -> Floats:
     """An item that needs an answer risks never getting one, the more so as the end nears."""
     to_go = state.outlook.answers_to_go
     gone = 0 if to_go is None else state.outlook.answers / (state.outlook.answers + to_go + 1)
-    return owed(state, items) * (COVER * gone**3)
+    return owed(state, items) * (COVER * max(gone, pressure(state)) ** 3)
+
+
+def pressure(state: State) -> float:
+    """The share of the answers to come that will be needed just to give every item one."""
+    if not state.needs_first_answers or state.outlook.answers_to_go is None:
+        return 0.0
+    to_go = max(state.outlook.answers_to_go - state.changes, 1)
+    return min(state.pool.n_untouched / to_go, 1.0)
 
 
 def note_check(state: State, annotator: int, item: int) -> None:

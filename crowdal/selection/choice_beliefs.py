@@ -15,6 +15,7 @@ KEPT = 5
 FLOOR = 1e-9
 # Before any fit, an answer is taken to be the truth this often and otherwise a guess.
 ASSUMED_SKILL = 0.6
+HUMILITY = 1.0
 _SKILLS = "skills."
 
 
@@ -95,6 +96,8 @@ class ChoiceBeliefs:
 
     def gain(self, items: Ints, annotator: int) -> Floats:
         stakes = self._stakes(items)
+        softened = stakes**HUMILITY
+        stakes = softened * ((stakes @ self._ones) / (softened @ self._ones))[:, None]
         confusion = self._confusion(annotator)
         squares = stakes * stakes
         purity = (squares @ self._ones) / (stakes @ self._ones)
