@@ -23,7 +23,7 @@ from crowdal.engine.decisions import NoTask
 from crowdal.errors import DatabaseError
 from crowdal.machines.calls import Calls
 from crowdal.machines.machine import Attempt, Fault, Request
-from crowdal.machines.spec import MachineSpec, spec_from_json
+from crowdal.machines.spec import spec_from_json
 from crowdal.questions.question import Question
 from crowdal.store.tables import TaskState
 
@@ -54,26 +54,26 @@ class _Call:
 def dispatch(run: Run, stopping: threading.Event) -> None:
     number = int(run.row.key)
     with run.change() as books:
-        spec = spec_from_json(annotator_row(books.connection, books.id, number).machine)
+        annotator = annotator_row(books.connection, books.id, number)
         # These were being called when the last run died. They are charged, and tried again.
         for task in leases.unfinished_tasks(books, number):
             if task.in_flight:
                 task.faults += 1
                 _give_back(books, task)
-    with Calls[_Call](spec, books.settings.label_type) as calls:
-        _Dispatcher(run, number, spec, calls, stopping).work()
+    with Calls[_Call](spec_from_json(annotator.machine), books.settings.label_type) as calls:
+        _Dispatcher(run, annotator, calls, stopping).work()
 
 
 class _Dispatcher:
     def __init__(
         self,
         run: Run,
-        number: int,
-        spec: MachineSpec,
+        annotator: Row[Any],
         calls: Calls[_Call],
         stopping: threading.Event,
     ) -> None:
-        self._run, self._number, self._spec, self._calls = run, number, spec, calls
+        self._run, self._calls, self._spec = run, calls, spec_from_json(annotator.machine)
+        self._number, self._name = annotator.number, annotator.name
         self._stopping = stopping
         self._until = time.monotonic() + RUN_SECONDS
         self._failed_at = 0.0
@@ -150,7 +150,7 @@ class _Dispatcher:
         health.note_failure(attempt, cost, books.now, counts=counts)
         if counts:
             self._failed_at = books.now
-            logger.warning("Machine %d of %s: %s", self._number, books.row.name, attempt.cause)
+            logger.warning("%s in %s: %s", self._name, books.row.name, attempt.cause)
         return 0
 
     def _fill(

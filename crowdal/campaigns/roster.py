@@ -141,7 +141,7 @@ def annotator_view(row: Row[Any], settings: Settings) -> dict[str, Any]:
         "wage": None if member.wage is None else to_decimal_string(member.wage),
         "trusted": row.trusted,
         "group": row.group_name,
-        "pause_reason": reason,
+        "pause_reason": row.token_hash and reason,
     }
 
 

@@ -94,6 +94,7 @@ def _out_of_money(books: Books, annotators: list[Row[Any]]) -> str | None:
 def _estimates(progress: Progress) -> dict[str, Any]:
     cost = progress.forecast_cost
     return {
+        "open_items": progress.open_items,
         "accuracy": progress.accuracy,
         "accuracy_low": progress.accuracy_low,
         "accuracy_high": progress.accuracy_high,

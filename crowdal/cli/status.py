@@ -32,7 +32,7 @@ def print_status(status: dict[str, Any]) -> None:
         ("campaign", status["name"]),
         ("state", state),
         ("policy", status["policy"]),
-        ("items", f"{status['items']:,}"),
+        ("items", f"{status['items']:,}, of which {status['open_items']:,} could use an answer"),
         ("answers", f"{status['answers']:,}"),
         ("open tasks", f"{status['open_tasks']:,}"),
         ("spent", f"{status['spent']} of {status['budget']}{unit}{held}"),

@@ -70,7 +70,7 @@ class Llm(Machine):
 def request_body(prompt: Prompt, request: Request) -> dict[str, Any]:
     messages: list[dict[str, Any]] = [{"role": "system", "content": _briefing(prompt)}]
     for content, label in prompt.examples:
-        messages.append({"role": "user", "content": _as_json(content)})
+        messages.append({"role": "user", "content": _as_data(content)})
         messages.append({"role": "assistant", "content": _as_json({"label": label})})
     messages.append({"role": "user", "content": _item(request)})
     schema = {
@@ -106,14 +106,12 @@ def _briefing(prompt: Prompt) -> str:
 
 
 def _item(request: Request) -> str | list[dict[str, Any]]:
-    # As a JSON string, an item's text cannot close its own quotes. '<' is escaped as well, since
-    # servers take markers such as <|im_end|> in a message for the end of the turn.
     content: Mapping[str, Any] = request.task["content"]
     cells = {
         column: f"({cell['type']} attached)" if isinstance(cell, dict) else cell
         for column, cell in content.items()
     }
-    text = _as_json(cells).replace("<", "\\u003c")
+    text = _as_data(cells)
     files = [_file_part(mime, data) for mime, data in request.files.values()]
     return [{"type": "text", "text": text}, *files] if files else text
 
@@ -124,6 +122,14 @@ def _file_part(mime: str, data: bytes) -> dict[str, Any]:
         return {"type": "image_url", "image_url": {"url": f"data:{mime};base64,{encoded}"}}
     name = mime.removeprefix("audio/").removeprefix("x-").replace("mpeg", "mp3")
     return {"type": "input_audio", "input_audio": {"data": encoded, "format": name}}
+
+
+def _as_data(content: Mapping[str, Any]) -> str:
+    """As a JSON string, an item's text cannot close its own quotes.
+
+    '<' is escaped as well, since servers take a marker such as <|im_end|> for the end of the turn.
+    """
+    return _as_json(content).replace("<", "\\u003c")
 
 
 def _as_json(value: object) -> str:
