@@ -1,6 +1,7 @@
 """What `crowdal.aggregate` returns."""
 
 import os
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -137,8 +138,8 @@ class Aggregation:
 
 def _as_integers(cells: Any) -> Any:
     """Unless one would not survive the change: a gap, a fraction, or `007` from another table."""
-    try:
-        numbers = list(map(int, cells))
-        return np.array(numbers, np.int64) if list(map(str, numbers)) == list(cells) else cells
-    except (ValueError, OverflowError):
-        return cells
+    distinct = list(dict.fromkeys(cells))
+    with suppress(ValueError, OverflowError):
+        if list(map(str, map(int, distinct))) == distinct:
+            return np.array(cells, np.int64)
+    return cells

@@ -35,6 +35,7 @@ class Annotators:
         at_random = answers.at_random
         self._routed = np.flatnonzero(False if at_random is None else ~at_random[timeline.row])
 
+        # P(level) for a newcomer.
         self.population: Floats = USUAL if last is None else last.population
         # The share of their attention that annotators keep on an item that was routed to them.
         self.kept: float = 1.0 if last is None else last.kept
@@ -136,8 +137,8 @@ class Annotators:
             fit[:, runs] = np.exp(np.maximum(logs - logs.max(axis=0), -30))
         self.belief, jumps = Chain(self.population).smooth(timeline, fit, self.hazard)
         self.hazard = hazards(jumps, timeline)
-        each_annotator_once = (1 / timeline.n_runs[timeline.annotator]).astype(np.float32)
-        self.population = normalize(self.belief @ each_annotator_once + USUAL_ANNOTATORS * USUAL)
+        beginners = self.belief[:, ~timeline.follows].sum(axis=1)
+        self.population = normalize(beginners + USUAL_ANNOTATORS * USUAL)
         for runs, answers in chunks:
             # Dividing an answer's own likelihood out keeps it from vouching for itself.
             others = np.repeat(self.belief[:, runs], timeline.size[runs], axis=1)

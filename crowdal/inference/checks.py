@@ -31,7 +31,7 @@ def checks(
 
 
 def sharpness(prior: Floats | None) -> float:
-    """How much of a check content is: 0 if it gives every item the same odds, 1 if it is certain."""
+    """How much of a check content is: 0 if it gives all items the same odds, 1 if certain."""
     if prior is None or not prior.size:
         return 0.0
     mean = prior.mean(axis=1)

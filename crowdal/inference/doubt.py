@@ -15,7 +15,7 @@ from crowdal.inference.numerics import normalize, row_maxima, sum_by, tally
 # errors to one that shares them all.
 DISSENT, AMBIGUOUS_DISSENT = (0.05, 0.4), (0.5, 1.0)
 # The least odds against any label; and what may be added where no sharing is seen.
-LEAST_UNSEEN, UNSEEN_IF_UNSHARED = 0.005, 0.003
+LEAST_UNSEEN, UNSEEN_IF_UNSHARED = 0.0055, 0.005
 HIGHEST_ODDS = 0.9
 # Errors count as wholly shared once this part of them coincide beyond chance.
 FULL_SHARING = 0.6

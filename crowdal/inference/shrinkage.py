@@ -1,7 +1,5 @@
 """How hard to pull each row of counts toward what is expected of it."""
 
-import numpy as np
-
 from crowdal.arrays import Floats
 from crowdal.inference.numerics import row_sums
 

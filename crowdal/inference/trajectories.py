@@ -36,7 +36,7 @@ class History:
     @classmethod
     def empty(cls) -> "History":
         nobody = np.empty(0, np.int64)
-        return cls(nobody, nobody, np.empty(0), np.empty((0, 1)), np.empty((0, 1)))
+        return cls(nobody, nobody, np.empty(0), np.empty((0, 2)), np.empty((0, 2)))
 
     def of(self, annotator: int | None) -> Trajectory:
         runs = slice(None)
@@ -52,7 +52,9 @@ def summarize(belief: Floats, accuracy: Floats) -> tuple[Floats, Floats, Floats]
     rising = np.argsort(accuracy, axis=1)
     belief, accuracy = (np.take_along_axis(table, rising, 1) for table in (belief, accuracy))
     middles = (accuracy[:, 1:] + accuracy[:, :-1]) / 2
-    edges = np.hstack([accuracy[:, :1], middles, accuracy[:, -1:]])
+    # The top level stands for everyone above it too.
+    ceiling = np.minimum(2 * accuracy[:, -1:] - accuracy[:, -2:-1], 1)
+    edges = np.hstack([accuracy[:, :1], middles, ceiling])
     below = np.cumsum(belief, axis=1) - belief
     mean = (belief * accuracy).sum(axis=1)
 
