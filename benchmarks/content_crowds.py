@@ -38,13 +38,16 @@ class Goals:
         self._test = digits.study.pool.features.of(digits.test_content)
         self.labels = self.model = np.inf
 
+    def test_accuracy(self, fit):
+        predicted = fit.classifier.predict_proba(self._test).argmax(axis=1)
+        return np.mean(predicted == self._digits.test_truth)
+
     def met(self, count, fit):
         if fit.classifier is None:
             return False
         if self._digits.study.pool.score(fit.labels) >= 0.98:
             self.labels = min(self.labels, count)
-        predicted = fit.classifier.predict_proba(self._test).argmax(axis=1)
-        if np.mean(predicted == self._digits.test_truth) >= 0.95:
+        if self.test_accuracy(fit) >= 0.95:
             self.model = min(self.model, count)
         return max(self.labels, self.model) < np.inf
 
@@ -73,8 +76,21 @@ def spread(counts):
     return f"{np.mean(counts):.0f} ({min(counts)} to {max(counts)})"
 
 
-def digits_rows(seeds):
-    pools = list(enumerate(common.digits(seed) for seed in range(seeds)))
+def on_budget_rows(pools):
+    """The scheduler spends a small budget differently, on fewer checks of annotators."""
+    labels = [
+        digits.study.pool.score(digits.study.run(common.answers(200), seed).fit.labels)
+        for seed, digits in pools
+    ]
+    model = [
+        Goals(d).test_accuracy(d.study.run(common.answers(175), seed, Policy(goal="model")).fit)
+        for seed, d in pools
+    ]
+    yield "labels", 200, common.percent(labels), common.percent(min(labels))
+    yield "model", 175, common.percent(model), common.percent(min(model))
+
+
+def digits_rows(pools):
     for title, policy in ("crowdal", {}), ("crowdal, nobody turned away", {"turn_away": False}):
         labels = [crowdal_needs(digits, seed, **policy).labels for seed, digits in pools]
         model = [crowdal_needs(d, seed, goal="model", **policy).model for seed, d in pools]
@@ -103,7 +119,9 @@ def text_rows(study, score, per_item, seeds):
 
 def digits_table(_, seeds):
     header = "digits: answers needed for", "98% of the pool right", "95% test accuracy"
-    common.print_table(header, digits_rows(seeds))
+    pools = [(seed, common.digits(seed)) for seed in range(seeds)]
+    common.print_table(header, digits_rows(pools))
+    common.print_table(("goal", "budget", "accuracy", "worst seed"), on_budget_rows(pools))
 
 
 def banking77_table(data, seeds):

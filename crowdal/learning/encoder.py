@@ -33,8 +33,9 @@ class Encoder:
         self._names = {kind: [name for name in holds if holds[name] is kind] for kind in Holds}
         del self._names[Holds.NOTHING]
         self._texts = [TextEncoder().fit(cells, rng) for cells in self._columns(pool, Holds.TEXT)]
+        # A placer gives each item some coordinates of a point.
         self._placers: list[NumberEncoder | CategoryEncoder | ImageEncoder] = [
-            *(NumberEncoder() for _ in self._names[Holds.NUMBERS][:1]),
+            *([NumberEncoder()] if self._names[Holds.NUMBERS] else []),
             *(CategoryEncoder() for _ in self._names[Holds.CATEGORIES]),
             *(ImageEncoder() for _ in self._names[Holds.IMAGES]),
         ]

@@ -12,7 +12,7 @@ from crowdal.inference.answers import Answers
 from crowdal.inference.baselines import DawidSkene, MajorityVote
 from crowdal.inference.crowd_model import CrowdModel
 from crowdal.learning.examples import with_known
-from crowdal.questions.fit import NO_LABEL, Fit
+from crowdal.questions.fit import NO_LABEL, SOURCES, Fit
 
 if TYPE_CHECKING:
     from crowdal.learning.classifier import ContentClassifier
@@ -56,9 +56,13 @@ class SingleChoiceFitter:
         probabilities = self._crowd.probabilities_
         if model is not None:
             probabilities = np.where(seen[:, None], probabilities, model)
-        sources = np.select(
-            [gold >= 0, reviewed >= 0, counts > 0], [4, 3, 2], default=int(model is not None)
-        )
+        grounds = {
+            "gold": gold >= 0,
+            "review": reviewed >= 0,
+            "crowd": counts > 0,
+            "model": np.full(answers.n_items, model is not None),
+        }
+        sources = np.select(list(grounds.values()), [SOURCES.index(name) for name in grounds])
         return Fit(
             classes=self._classes,
             probabilities=probabilities,

@@ -22,6 +22,9 @@ _FOCUS = 4
 _SPILL = 0.5
 # What is left of an item's worth after its twin is picked: one answer seldom settles both.
 _TWIN_KEEPS = 0.2
+# Answered twins after which half of what an item can teach has been learned.
+_NEIGHBOURS_TO_HALVE = 2
+_ANSWERED_SAMPLED = 250
 _RAREST_BOOST = 3.0
 _SETTLED = 1e-6
 
@@ -34,6 +37,7 @@ def leverage(
     batch_size: int,
     pending: Ints,
     seed: int,
+    answer_counts: Ints | None = None,
 ) -> Floats:
     """Per item, the drop in summed Brier loss that an answer brings, over the drop on that item.
 
@@ -48,13 +52,14 @@ def leverage(
     rng = stream(seed, "candidates")
     groups = _candidate_groups(doubt, batch_size, rng)
     pending = rng.permutation(np.unique(pending))[:_PICKS_PER_GROUP]
+    answered = pending[:0] if answer_counts is None else np.flatnonzero(answer_counts)
     n_picks = min(-(-max(batch_size, 1) // len(groups)), _PICKS_PER_GROUP)
 
     ratios = np.full(len(doubt), np.nan)
     least_picked = np.inf
     for group in groups:
         items = np.union1d(group, pending)
-        similarity, taken = features.similarity(items), np.isin(items, pending)
+        similarity, taken = _still_shared(features, items, answered, rng), np.isin(items, pending)
         worth = _worth_in_turn(similarity, doubt[items], taken, n_picks, goal)
         ratios[items] = worth / doubt[items]
         least_picked = min(least_picked, np.sort(worth)[-n_picks:][0])
@@ -69,6 +74,24 @@ def _candidate_groups(doubt: Floats, batch_size: int, rng: np.random.Generator) 
     draws = _FOCUS * np.log(doubt) + rng.gumbel(size=len(doubt))
     drawn = rng.permutation(np.argpartition(-draws, count - 1)[:count])
     return np.array_split(drawn, -(-count // _GROUP))
+
+
+def _still_shared(
+    features: Features, items: Ints, answered: Ints, rng: np.random.Generator
+) -> Floats:
+    """Similarity, less what the model has already learned from answered neighbours.
+
+    Doubt that outlasts many answers nearby is the item's own, and its twins cannot remove it. So
+    content that says little or nothing of the class soon stops steering the choice.
+    """
+    inside = np.isin(items, answered)
+    outside = np.setdiff1d(answered, items, assume_unique=True)
+    sample = rng.choice(outside, min(len(outside), _ANSWERED_SAMPLED), replace=False)
+    stands_for = np.r_[inside, np.full(len(sample), len(outside) / max(len(sample), 1))]
+    similarity = features.similarity(np.r_[items, sample])[: len(items)]
+    neighbours = similarity @ stands_for.astype(np.float32) - inside
+    unlearned = 1 / (1 + neighbours.clip(min=0) / _NEIGHBOURS_TO_HALVE)
+    return np.asarray(similarity[:, : len(items)] * unlearned * unlearned[:, None])
 
 
 def _worth_in_turn(

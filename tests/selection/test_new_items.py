@@ -6,8 +6,6 @@ from hypothesis import strategies as st
 from crowdal.learning.features import featurize
 from crowdal.selection.new_items import leverage
 
-NOTHING_PENDING = np.empty(0, np.int64)
-
 
 def clumps(sizes):
     """Each item's clump, and features in which a clump's items are twins."""
@@ -16,15 +14,26 @@ def clumps(sizes):
     return clump, featurize({"text": texts})
 
 
-def best(beliefs, features, count, goal="labels", pending=NOTHING_PENDING):
-    boost = leverage(beliefs, features, goal=goal, batch_size=count, pending=pending, seed=0)
+def boosts(beliefs, features, count, goal="labels", pending=(), answer_counts=0):
+    return leverage(
+        beliefs,
+        features,
+        goal=goal,
+        batch_size=count,
+        pending=np.array(pending, np.int64),
+        answer_counts=np.broadcast_to(answer_counts, len(beliefs)),
+        seed=0,
+    )
+
+
+def best(beliefs, features, count, goal="labels", pending=()):
+    boost = boosts(beliefs, features, count, goal, pending)
     return np.argsort(-boost * (1 - np.square(beliefs).sum(axis=1)), kind="stable")[:count]
 
 
 def test_without_content_an_answer_helps_only_its_item():
     beliefs = np.full((4, 2), 0.5)
-    boost = leverage(beliefs, None, goal="model", batch_size=2, pending=NOTHING_PENDING, seed=0)
-    assert boost.tolist() == [1, 1, 1, 1]
+    assert boosts(beliefs, None, 2, "model").tolist() == [1, 1, 1, 1]
 
 
 @pytest.mark.parametrize("goal", ["labels", "model"])
@@ -39,7 +48,7 @@ def test_an_item_like_many_others_comes_first_unless_its_twin_is_pending():
     clump, features = clumps([2, 12, 6])
     beliefs = np.full((20, 2), 0.5)
     assert clump[best(beliefs, features, 1)] == 1
-    assert clump[best(beliefs, features, 1, pending=np.array([5]))] == 2
+    assert clump[best(beliefs, features, 1, pending=[5])] == 2
 
 
 def test_settled_twins_add_nothing():
@@ -48,11 +57,18 @@ def test_settled_twins_add_nothing():
     assert clump[best(beliefs, features, 1)] == 1
 
 
+@pytest.mark.parametrize("size", [400, 2000], ids=["small", "sampled"])
+def test_twins_stop_mattering_once_many_answers_have_left_them_in_doubt(size):
+    _, features = clumps([size, size])
+    beliefs = np.full((2 * size, 2), 0.5)
+    boost = boosts(beliefs, features, 50, answer_counts=np.arange(2 * size) % 2)
+    np.testing.assert_allclose(boost, 1, atol=0.05)
+
+
 def test_an_outlier_matters_more_to_the_labels_than_to_the_model():
     _, features = clumps([1, 4])
     beliefs = np.array([[0.5, 0.5]] + [[0.9, 0.1]] * 4)
-    arguments = {"batch_size": 5, "pending": NOTHING_PENDING, "seed": 0}
-    labels, model = (leverage(beliefs, features, goal=g, **arguments) for g in ("labels", "model"))
+    labels, model = (boosts(beliefs, features, 5, goal) for goal in ("labels", "model"))
     assert labels[0] / labels[1:].max() > model[0] / model[1:].max()
 
 
@@ -73,8 +89,7 @@ def test_at_equal_doubt_the_rare_class_comes_first():
 def test_leverage_is_finite_positive_and_seeded(chances, batch_size, pending):
     _, features = clumps([3, 2, 1])
     beliefs = np.column_stack([chances, 1 - np.array(chances)])
-    arguments = {"batch_size": batch_size, "pending": np.array(pending, np.int64), "seed": 3}
-    first, again = (leverage(beliefs, features, goal="labels", **arguments) for _ in range(2))
+    first, again = (boosts(beliefs, features, batch_size, pending=pending) for _ in range(2))
     assert np.isfinite(first).all()
     assert (first > 0).all()
     np.testing.assert_array_equal(first, again)
