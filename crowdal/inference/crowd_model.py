@@ -45,6 +45,13 @@ class CrowdModel(Aggregator):
         self._describe_items(fit, answers.n_items, prior, known)
         return self
 
+    @property
+    def plain_evidence_(self) -> Floats:
+        answered, likelihood = self._plain
+        evidence = np.full_like(self.evidence_, 1 / likelihood.shape[1])
+        evidence[answered] = normalize(likelihood.astype(float))
+        return evidence
+
     def _can_resume(self, answers: Answers) -> bool:
         if self._last is None or not self.warm_start:
             return False
@@ -59,6 +66,7 @@ class CrowdModel(Aggregator):
         self, fit: Fitting, n_items: int, prior: Floats | None, known: Ints | None
     ) -> None:
         answered, k = fit.layout.items, fit.layout.n_classes
+        self._plain = answered, fit.items.likelihood
         by_answers = normalize(fit.items.likelihood * self.class_prior_)
         ambiguous = find_ambiguous(by_answers, fit)
         by_answers = with_doubt(by_answers, fit, self.skills_.accuracy, ambiguous)

@@ -48,6 +48,11 @@ class Aggregator(Learned, ABC):
         groups  (n_annotators,) those who share a number, other than -1, are not independent
         """
 
+    @property
+    def plain_evidence_(self) -> Floats:
+        """`evidence_` without the doubt that no further answer could remove."""
+        return self.evidence_
+
     def predict_proba(self) -> Floats:
         return self.probabilities_
 
