@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from crowdal.arrays import Floats, Ints
+from crowdal.arrays import Bools, Floats, Ints
 from crowdal.errors import InputError
 from crowdal.inference.answers import Answers
 from crowdal.inference.baselines import DawidSkene, MajorityVote
@@ -73,6 +73,7 @@ class SingleChoiceFitter:
             crowd=self._crowd,
             skills=self._crowd.skills_,
             model=model,
+            prior=self._prior(model, seen),
             classifier=self._classifier,
         )
 
@@ -91,12 +92,22 @@ class SingleChoiceFitter:
         self._crowd.fit(answers, prior=prior, known=known, groups=groups)
         for _ in range(rounds):
             teacher = find_main_teacher(answers, self._crowd.skills_, known, groups)
-            self._classifier.fit(with_known(self._crowd.evidence_, known), teacher)
+            self._classifier.fit(with_known(self._crowd.plain_evidence_, known), teacher)
             if prior is None and self._classifier.prior_ is None:
                 # Content that has not helped leaves the fit exactly as it would be without it.
                 return
             prior = self._classifier.prior_
             self._crowd.fit(answers, prior=prior, known=known, groups=groups)
+
+    def _prior(self, model: Floats | None, seen: Bools) -> Floats:
+        counted = self._classifier.prior_ if self._classifier else None
+        if counted is None:
+            counted = self._crowd.class_prior_
+        return (
+            counted
+            if model is None or counted is model
+            else np.where(seen[:, None], counted, model)
+        )
 
     def _decide(self, probabilities: Floats, known: Ints) -> Ints:
         """The class with the least expected cost; a known class stands whatever the costs."""
