@@ -27,10 +27,10 @@ class Annotators:
     ) -> None:
         self.timeline = timeline = Timeline(answers)
         self.levels = level_mixes(answers.n_classes)
-        in_layout = np.empty(len(answers), np.int64)
+        in_layout = np.empty(len(answers), np.int32)
         in_layout[layout.row] = np.arange(len(answers))
         self._in_layout = in_layout[timeline.row]
-        self._label = answers.label[timeline.row]
+        self._label = layout.label[self._in_layout]
         self._alone = np.flatnonzero(alone[self._in_layout])
         at_random = answers.at_random
         self._routed = np.flatnonzero(False if at_random is None else ~at_random[timeline.row])
@@ -153,5 +153,5 @@ class Annotators:
         counts += even * prior_worth(counts, even, sharpness, EVEN_GUESSES)
         total = counts.sum(axis=1)
         self.guess = counts / total[:, None]
-        others = counts.ravel()[who * n_classes + self._label] - was_guess
+        others = counts.ravel()[who * np.int64(n_classes) + self._label] - was_guess
         self._guessed = (others / (total[who] - was_guess)).astype(np.float32)

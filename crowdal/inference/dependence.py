@@ -13,7 +13,12 @@ from crowdal.inference.numerics import links, row_sums, tally
 
 # In standard errors. The second is higher because it is the largest of many pairs.
 CROWD_THRESHOLD, PAIR_THRESHOLD = 3.0, 3.5
+# Less than this does not matter, however significant a million answers make it.
+LEAST_CORRELATION = 0.01
 BUSIEST = 24
+# Answers' worth of prior in each rate. Heavy, since an answer that moves its own expectation
+# biases the tests, and a large crowd would make that bias significant.
+STEADYING = 30
 MOST_PAIR_CELLS = 4_000_000
 
 
@@ -34,9 +39,10 @@ def recalls(slot: Ints, who: Ints, label: Ints, posterior: Floats, n_annotators:
     """(annotators, K): how often each names each class when it is true."""
     met = links(who, slot, (n_annotators, len(posterior))) @ posterior
     hits = tally(who, label, met.shape, posterior[slot, label])
-    accuracy = ((row_sums(hits) + 1) / (row_sums(met) + 1.5))[:, None]
-    by_class = (hits.sum(axis=0) + 1) / ((met * accuracy).sum(axis=0) + 1)
-    recall: Floats = (hits + 2 * np.minimum(accuracy * by_class, 1)) / (met + 2)
+    overall = (hits.sum() + 1) / (met.sum() + 2)
+    accuracy = ((row_sums(hits) + STEADYING * overall) / (row_sums(met) + STEADYING))[:, None]
+    by_class = (hits.sum(axis=0) + STEADYING) / ((met * accuracy).sum(axis=0) + STEADYING)
+    recall: Floats = (hits + STEADYING * np.minimum(accuracy * by_class, 1)) / (met + STEADYING)
     return recall.astype(np.float32)
 
 
@@ -46,6 +52,9 @@ def crowd_score(slot: Ints, who: Ints, label: Ints, posterior: Floats, recall: F
     total = tally(slot, label, posterior.shape) - by_item @ recall
     squares = tally(slot, label, posterior.shape, 1 - 2 * recall[who, label]) + by_item @ recall**2
     products = row_sums(posterior * (total**2 - squares))
+    if_identical = row_sums(posterior * squares) @ (np.bincount(slot, None, len(posterior)) - 1)
+    if products.sum() <= LEAST_CORRELATION * if_identical:
+        return 0.0
     return float(products.sum() / np.sqrt(products @ products + 1))
 
 

@@ -18,7 +18,7 @@ class Witnesses:
         self._n_classes = layout.n_classes
         source = sources(groups)[layout.annotator]
         _, first, self._witness, size = np.unique(
-            layout.slot * layout.n_annotators + source,
+            layout.slot * np.int64(layout.n_annotators) + source,
             return_index=True,
             return_inverse=True,
             return_counts=True,

@@ -23,7 +23,7 @@ class HabitLearner:
         n_slots, k = layout.shape
         self.owners = table_owners(answers, k)
         # Everyone else shares one last table, which departs from nothing.
-        owner_of = np.full(layout.n_annotators, len(self.owners))
+        owner_of = np.full(layout.n_annotators, len(self.owners), np.int32)
         owner_of[self.owners] = np.arange(len(self.owners))
         self._owner = owner_of[layout.annotator]
         self._checked = np.append(checked[self.owners], 1)[:, None]

@@ -39,7 +39,7 @@ class Layout:
         # The item in each slot, and how many answers it has.
         self.items = answered[stable_order(per_item[answered])]
         self.overlap = per_item[self.items]
-        slot_of = np.zeros(answers.n_items, np.int64)
+        slot_of = np.zeros(answers.n_items, np.int32)
         slot_of[self.items] = np.arange(len(self.items))
         slot = slot_of[answers.item]
         self.blocks = list(cut_blocks(self.overlap, self.n_classes))
@@ -49,8 +49,8 @@ class Layout:
             by_item = self.row[block.answers].reshape(block.shape[::-1])
             self.row[block.answers] = by_item.T.ravel()
         self.slot = slot[self.row]
-        self.annotator = answers.annotator[self.row].astype(np.int64)
-        self.label = answers.label[self.row].astype(np.int64)
+        self.annotator = answers.annotator.astype(np.int32)[self.row]
+        self.label = answers.label.astype(np.int16)[self.row]
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -35,7 +35,8 @@ def stable_order(keys: Ints) -> Ints:
     """A stable argsort of keys from 0 to 2**31, several times faster than NumPy's."""
     packed = keys.astype(np.int64) << 32 | np.arange(len(keys))
     packed.sort()
-    return packed & 0xFFFFFFFF
+    # Narrowing keeps the low half, which is the position.
+    return packed.astype(np.int32)
 
 
 def sum_by(group: Ints, values: NDArray[Any] | None, n_groups: int = 0) -> Floats:
@@ -45,7 +46,7 @@ def sum_by(group: Ints, values: NDArray[Any] | None, n_groups: int = 0) -> Float
 
 def tally(row: Ints, column: Ints, shape: tuple[int, int], weight: Floats | None = None) -> Floats:
     """A dense table that sums the weights, by default ones, at each (row, column)."""
-    return sum_by(row * shape[1] + column, weight, shape[0] * shape[1]).reshape(shape)
+    return sum_by(row * np.int64(shape[1]) + column, weight, shape[0] * shape[1]).reshape(shape)
 
 
 def links(
@@ -53,7 +54,8 @@ def links(
 ) -> sparse.coo_array:
     """The sparse form of `tally`, for multiplying."""
     data = np.ones(len(row), np.float32) if weight is None else weight
-    return sparse.coo_array((data, (row.astype(np.int32), column.astype(np.int32))), shape=shape)
+    places = (np.asarray(row, np.int32), np.asarray(column, np.int32))
+    return sparse.coo_array((data, places), shape=shape)
 
 
 def one_coin(accuracy: Floats, n_classes: int) -> Floats:

@@ -24,10 +24,10 @@ class Timeline:
         self.count = np.bincount(answers.annotator, minlength=answers.n_annotators)
         # The caller's rows, sorted by annotator and then time, and who gave each.
         self.row = in_time_order(answers)
-        self.who = np.repeat(np.arange(answers.n_annotators), self.count)
+        self.who = np.repeat(np.arange(answers.n_annotators, dtype=np.int32), self.count)
         first = np.cumsum(self.count) - self.count
         # How many answers the annotator had given before this one.
-        self.before = np.arange(len(answers)) - first[self.who]
+        self.before = (np.arange(len(answers)) - first[self.who]).astype(np.int32)
         time = self.row.astype(float) if answers.time is None else answers.time[self.row]
         gap = np.zeros(len(time)) if answers.time is None else np.diff(time, prepend=time[:1])
 
