@@ -35,11 +35,11 @@ class Fit:
     # The fitted estimator. The fitter's next fit changes it in place.
     crowd: Any
     skills: Skills
-    # What content alone says of each item, learned without that item's own answers.
-    model: Floats | None = None
     # What the answers were weighed against: (n_classes,), or (n_items, n_classes) with content.
     # On an answered item it differs from `model` where the model is no independent witness.
-    prior: Floats | None = None
+    prior: Floats
+    # What content alone says of each item, learned without that item's own answers.
+    model: Floats | None = None
     # Predicts the class of rows outside the pool.
     classifier: ContentClassifier | None = None
 

@@ -83,6 +83,7 @@ def test_useless_content_changes_no_label():
     useless = featurize(table(np.random.default_rng(3).normal(size=(N, 5))))
     with_content, without = (KIND.fitter().fit(answers, each) for each in (useless, None))
     np.testing.assert_array_equal(with_content.probabilities, without.probabilities)
+    np.testing.assert_array_equal(with_content.prior[0], without.prior)
 
 
 def test_a_warm_fitter_follows_a_pool_that_grows(features):
