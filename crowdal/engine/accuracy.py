@@ -38,7 +38,7 @@ def _verified(fit: Fit, reviewed: Ints, seed: int) -> Estimate | None:
 
 def _unreviewed_labels(fit: Fit, items: Ints) -> Ints:
     """The labels that these items would have had without their reviews."""
-    prior = fit.crowd.class_prior_ if fit.model is None else fit.model[items]
+    prior = np.broadcast_to(fit.prior, fit.probabilities.shape)[items]
     labels = (fit.crowd.evidence_[items] * prior).argmax(1)
     return np.where((fit.answer_counts[items] > 0) | (fit.model is not None), labels, NO_LABEL)
 

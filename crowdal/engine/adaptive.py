@@ -31,7 +31,7 @@ MOST_GAIN = 1.5
 class Offer:
     item: int
     reason: str
-    # Value per cost.
+    # The most value per cost that this annotator could deliver.
     rate: float
 
     def pick(self) -> Pick:
@@ -51,7 +51,7 @@ class Adaptive:
         }
         self.shortlist = Shortlist(self.arrays, pool, self._priority, seed)
         self._draws = Draws(state, self.arrays)
-        self._market = Market(state.crew, self.arrays["deliveries"])
+        self._market = Market(state, self.arrays["deliveries"])
         # Each annotator's latest offer, which saves working its rate out again.
         self._offers: dict[int, Offer] = {}
 
@@ -96,9 +96,8 @@ class Adaptive:
     def _must_wait(self, arrival: Arrival, offer: Offer, slack: float = 1.0) -> bool:
         if not self._state.policy.turn_away:
             return False
-        untouched = None if offer.reason == "new" else self._state.pool.n_untouched
         market, rate = self._market, slack * offer.rate
-        return market.must_stand_back(arrival) or market.outbids(arrival, rate, untouched)
+        return market.must_stand_back(arrival) or market.outbids(arrival, offer.item, rate)
 
     def _candidates(self, annotator: int, answerable: Ints | None) -> Ints:
         items = self.shortlist.candidates(annotator, answerable)
@@ -108,7 +107,7 @@ class Adaptive:
 
     def _offer(self, arrival: Arrival, items: Ints) -> Offer:
         state, annotator = self._state, arrival.annotator
-        if state.policy.turn_away and self._market.is_undercut(arrival, state.pool.n_untouched):
+        if state.policy.turn_away and self._market.is_undercut(arrival):
             # First answers are left to whoever gives them for next to nothing.
             answered = items[state.pool.answers[items] > 0]
             items = answered if len(answered) else items
@@ -119,10 +118,12 @@ class Adaptive:
     def _best(self, annotator: int, items: Ints, checks: Ints) -> Offer:
         candidates = np.concatenate([items, checks], dtype=np.intp)
         rates = worth.rates(self._state, annotator, candidates)
-        best = int(rates.argmax())
+        # A suspicion decides what someone is asked, but is no reason to prefer them to others.
+        watch = worth.vigilance(self._state, annotator, candidates)
+        best = int((rates if watch is None else rates + watch).argmax())
         item, is_check = int(candidates[best]), best >= len(items)
         reason = "check" if is_check else "relabel" if self._state.pool.answers[item] else "new"
-        return Offer(item, reason, float(rates[best]))
+        return Offer(item, reason, float(rates.max()))
 
     def _money_is_tight(self, arrival: Arrival) -> bool:
         state = self._state

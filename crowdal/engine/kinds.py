@@ -44,14 +44,12 @@ class _ChoiceMaker:
 
     def from_fit(self, fit: Fit) -> Beliefs:
         """Leaves out the fit's allowance for shared errors, since no answer can remove that."""
-        prior = fit.crowd.class_prior_
-        beliefs = getattr(fit.crowd, "plain_evidence_", fit.crowd.evidence_) * (
-            prior if fit.model is None else fit.model + FLOOR
-        )
+        beliefs = fit.crowd.plain_evidence_ * (fit.prior + FLOOR)
         beliefs /= beliefs.sum(1, keepdims=True)
         known = fit.confidence == 1
         beliefs[known] = fit.probabilities[known]
-        return ChoiceBeliefs.from_probabilities(beliefs, prior, fit.skills, self._costs)
+        class_prior = fit.crowd.class_prior_
+        return ChoiceBeliefs.from_probabilities(beliefs, class_prior, fit.skills, self._costs)
 
     def from_arrays(self, arrays: Arrays) -> Beliefs:
         return ChoiceBeliefs.from_arrays(arrays, self._costs)

@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from crowdal.arrays import Floats
-from crowdal.engine.crew import BARGAIN, Crew
+from crowdal.engine.crew import BARGAIN
 from crowdal.engine.decisions import Arrival
+from crowdal.engine.state import State
 
 # The latest answers that set the going rate.
 REMEMBERED = 16
@@ -39,9 +40,10 @@ class _Delivery:
 
 
 class Market:
-    def __init__(self, crew: Crew, deliveries: Floats) -> None:
+    def __init__(self, state: State, deliveries: Floats) -> None:
         """`deliveries` has rows of annotator, time and value per cost, oldest first."""
-        self._crew = crew
+        self._crew = crew = state.crew
+        self._pool = state.pool
         rows = (_Delivery(int(who), time, rate) for who, time, rate in deliveries.tolist())
         self._deliveries = deque(rows, REMEMBERED)
         self._waits: dict[int, int] = {}
@@ -63,18 +65,15 @@ class Market:
         lately = arrival.now - self._others_last_answered < STAND_BACK_SECONDS
         return lately and self._crew[arrival.annotator].dominant
 
-    def outbids(self, arrival: Arrival, rate: float, untouched: int | None) -> bool:
-        """Whether someone whose best task has this rate should wait. If so, the wait is counted.
-
-        For a task that is no first answer, `untouched` counts the items that still await one.
-        """
+    def outbids(self, arrival: Arrival, item: int, rate: float) -> bool:
+        """Whether someone whose best task has this rate should wait. If so, the wait is counted."""
         waits = self._waits.get(arrival.annotator, 0)
         if waits >= self._patience:
             for delivery in self._deliveries:
                 delivery.rate = min(delivery.rate, rate)
             return False
         if not any(
-            self._is_better(rival, arrival) and not self._undercuts(rival, arrival, untouched)
+            self._is_better(rival, arrival) and not self._has_left_to_others(rival, arrival, item)
             for rival in self._working(arrival, above=rate / self._good_enough)
         ):
             return False
@@ -90,11 +89,11 @@ class Market:
             if delivery.annotator == annotator:
                 delivery.rate = 0
 
-    def is_undercut(self, arrival: Arrival, untouched: int) -> bool:
+    def is_undercut(self, arrival: Arrival) -> bool:
         """Whether someone at work will give all the first answers for a fraction of the price."""
         if self._crew.cheapest > BARGAIN * self._crew.cost(arrival.annotator):
             return False
-        return any(self._undercuts(rival, arrival, untouched) for rival in self._working(arrival))
+        return any(self._undercuts(rival, arrival) for rival in self._working(arrival))
 
     def _working(self, arrival: Arrival, above: float = 0.0) -> Iterator[int]:
         """The others who have lately delivered more than this rate."""
@@ -121,9 +120,11 @@ class Market:
         mine = crew[annotator].power(self._optimism)
         return bool(theirs > mine or theirs / crew.cost(rival) > mine / crew.cost(annotator))
 
-    def _undercuts(self, rival: int, arrival: Arrival, untouched: int | None) -> bool:
+    def _undercuts(self, rival: int, arrival: Arrival) -> bool:
         """Such a rival answers each item only once, and leaves most of the money for the rest."""
-        if untouched is None:
-            return False
         theirs, mine = self._crew.cost(rival), self._crew.cost(arrival.annotator)
-        return bool(theirs <= BARGAIN * mine and 2 * theirs * untouched < arrival.money_left)
+        whole_pass = theirs * self._pool.n_untouched
+        return bool(theirs <= BARGAIN * mine and 2 * whole_pass < arrival.money_left)
+
+    def _has_left_to_others(self, rival: int, arrival: Arrival, item: int) -> bool:
+        return self._undercuts(rival, arrival) and self._pool.seen.has(rival, item)

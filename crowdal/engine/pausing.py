@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from crowdal.arrays import Bools
+from crowdal.arrays import Bools, Floats
 from crowdal.engine.crew import Profile
 from crowdal.engine.snapshot import Snapshot
 from crowdal.inference.skills import Skills
@@ -22,6 +22,8 @@ USELESS, SURELY_BELOW, USEFUL = 0.33, 0.7, 0.55
 DECENT = 0.6
 # A crowd that is no further than this above guessing cannot single anyone out.
 SMALLEST_LEAD = 0.1
+# Nor can one that has fallen to this share of its usual lead: the items or the task have changed.
+SHARED_FALL = 0.75
 FEWEST_ANSWERS = 12
 # However poor they look, pausing never leaves fewer than this to do the work.
 FEWEST_WORKING = 2
@@ -47,14 +49,17 @@ def judge(snapshot: Snapshot, skills: Skills, chance: float) -> Verdicts:
     log, members = snapshot.answers, snapshot.members
     if not skills.identified or not len(log.item):
         return Verdicts()
-    lead = _crowd_level(snapshot, skills) - chance
+    lead = _crowd_level(snapshot, skills.accuracy_now) - chance
     if lead < SMALLEST_LEAD:
         return Verdicts()
     was_paused = np.isin(np.arange(len(members)), list(snapshot.paused))
     poor = skills.accuracy_now < chance + np.where(was_paused, USEFUL, USELESS) * lead
     surely = was_paused | (skills.high < chance + SURELY_BELOW * lead)
     constant = skills.conduct == "constant"
-    suspects = _pausable(snapshot, skills, poor | constant)
+    poor |= constant
+    if lead < SHARED_FALL * (_crowd_level(snapshot, skills.accuracy) - chance):
+        poor &= was_paused
+    suspects = _pausable(snapshot, skills, poor)
     return Verdicts(
         {
             annotator: REASONS.get(skills.conduct[annotator], REASONS[""]) + WAY_BACK
@@ -65,10 +70,10 @@ def judge(snapshot: Snapshot, skills: Skills, chance: float) -> Verdicts:
     )
 
 
-def _crowd_level(snapshot: Snapshot, skills: Skills) -> float:
-    """The accuracy now of a decent member of the crowd that is at work."""
+def _crowd_level(snapshot: Snapshot, accuracy: Floats) -> float:
+    """The accuracy of a decent member of the crowd that is at work."""
     recent = snapshot.answers.annotator[-RECENT_ANSWERS * len(snapshot.members) :]
-    return float(np.quantile(skills.accuracy_now[np.unique(recent)], DECENT))
+    return float(np.quantile(accuracy[np.unique(recent)], DECENT))
 
 
 def _pausable(snapshot: Snapshot, skills: Skills, poor: Bools) -> list[int]:

@@ -114,9 +114,9 @@ def _dissent(answers: Answers, fit: Fit) -> Floats:
 def _add_worth_of_checking(state: State, answers: Answers) -> None:
     """Settling an item also shows whether those who answered it before were right."""
     crew = state.crew.arrays
-    each = worth.OTHERS * worth.curiosity(state, crew["answers"], crew["variance"])
+    each = worth.curiosity(state, crew["answers"], crew["variance"])
     total = np.bincount(answers.item, each[answers.annotator], answers.n_items)
-    state.pool.leverage += total / np.maximum(state.pool.answers, 1) ** worth.SHARING
+    state.pool.leverage += total / np.sqrt(np.maximum(state.pool.answers, 1))
 
 
 def _latest_deliveries(state: State, answers: Answers) -> Floats:

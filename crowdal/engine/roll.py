@@ -34,6 +34,9 @@ class Roll:
         items = items.astype(had.dtype)
         return had.searchsorted(items, "right") - had.searchsorted(items)
 
+    def has(self, owner: int, item: int) -> bool:
+        return bool(self.count(owner, np.array([item]))[0])
+
     def add(self, owner: int, item: int) -> None:
         had = self.items(owner)
         entry = np.array([item], had.dtype)

@@ -165,11 +165,8 @@ class Scheduler:
             return NOTHING_LEFT
         # While others keep answering, the next refresh will come by itself.
         self._idle[annotator] += 1
-        if pool.has_seen_all(annotator, arrival.answerable):
-            self._refresh_wanted |= arrival.answerable is None
-            return NOTHING_LEFT
         self._refresh_wanted |= self._idle[annotator] > 1
-        return REFRESHING
+        return NOTHING_LEFT if pool.has_seen_all(annotator, arrival.answerable) else REFRESHING
 
     def _stop_reason(self, members: Sequence[Member]) -> str | None:
         state = self._state

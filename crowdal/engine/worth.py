@@ -18,15 +18,16 @@ PENDING_SHARE = 0.2
 HARDNESS = 2.0
 # The variance of one answer's being right or wrong, for a middling annotator.
 ANSWER_VARIANCE = 0.2
+# The loss, per answer and unit of variance in its author's skill, from weighing it wrongly and
+# from having given it to the wrong person.
 WEIGHING, ROUTING = 0.5, 30.0
-COVER = 0.5
-OTHERS = 1.0
-VIGILANCE = 15.0
-TOLERATED = 0.02
-SHARING = 0.5
-FATIGUE = 0.0
 # Skill drifts, so knowing it today informs only so many answers.
 HORIZON = 300
+# The loss from a collapse that goes on unseen, and the chance of one that is let pass.
+VIGILANCE, TOLERATED = 15.0, 0.025
+SETTLED_CHECK = 0.3
+# What a first answer adds to its gain if the item would otherwise end with no label.
+COVER = 0.5
 
 
 def wanted(state: State, items: Ints) -> Bools:
@@ -52,7 +53,6 @@ def label_value(state: State, annotator: int, items: Ints, own_task: bool = Fals
     hardness = pool.dissent[items] + (pool.answers[items] / state.policy.max_answers) ** 2
     aptitude = state.crew[annotator].standing ** (HARDNESS * hardness)
     value: Floats = gain * state.weight(annotator, items) * aptitude * pool.leverage[items]
-    value /= (1 + FATIGUE * pool.answers[items]) ** 2
     if pool.open_tasks:
         value *= PENDING_SHARE ** np.maximum(pool.pending[items] - own_task, 0)
     return value
@@ -76,9 +76,23 @@ def curiosity(state: State, answers: Any, variance: Any) -> Any:
 def check_value(state: State, annotator: int, items: Ints) -> Floats:
     profile = state.crew[annotator]
     value: Floats = curiosity(state, profile.answers, profile.variance)
-    if profile.variance:
-        value += VIGILANCE * max(profile.collapse_chance - TOLERATED, 0) * profile.standing**2
     return value * state.beliefs.certainty(items)
+
+
+def vigilance(state: State, annotator: int, items: Ints) -> Floats | None:
+    """The value per cost of finding out whether this annotator has collapsed; None if it is nil.
+
+    It favours items that are fairly sure but not yet settled, whose answer is of use anyway.
+    """
+    profile = state.crew[annotator]
+    chance = profile.collapse_chance - TOLERATED
+    if chance <= 0 or not profile.variance:
+        return None
+    certainty = state.beliefs.certainty(items)
+    useful = np.minimum(SETTLED_CHECK + 4 * (1 - certainty) + chance + state.pool.gold[items], 1)
+    value = VIGILANCE * chance * profile.power() * certainty * useful
+    per_cost: Floats = value / state.crew.cost(annotator, state.pool.effort[items])
+    return per_cost
 
 
 def cover_value(state: State, items: Ints) -> Floats:

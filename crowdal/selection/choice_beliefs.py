@@ -15,7 +15,11 @@ KEPT = 5
 FLOOR = 1e-9
 # Before any fit, an answer is taken to be the truth this often and otherwise a guess.
 ASSUMED_SKILL = 0.6
-HUMILITY = 1.0
+# Answers are valued on beliefs softened by this power. Skills are only estimates, and a label
+# that rests on one overrated annotator would otherwise never be looked at again.
+HUMILITY = 0.75
+# Unless mistakes are priced, missing a class matters more the rarer it is, by this power.
+RARITY, RAREST = 0.4, 0.005
 _SKILLS = "skills."
 
 
@@ -38,6 +42,8 @@ class ChoiceBeliefs:
         self._n_classes = len(class_prior)
         # A product with these sums short rows several times faster than `sum` does.
         self._ones = np.ones(self._n_classes)
+        rarity = (class_prior + RAREST) ** -RARITY
+        self._rarity = rarity / (rarity @ class_prior)
         # Agreeing with the class prior alone shows nothing about an annotator.
         self._blind_purity = min(float(class_prior @ class_prior), 0.9)
 
@@ -137,7 +143,7 @@ class ChoiceBeliefs:
         """
         beliefs = self._expand(items)
         if self._costs is None:
-            return beliefs
+            return beliefs * self._rarity
         rows = np.arange(len(items))
         risks = beliefs @ self._costs
         label = risks.argmin(1)

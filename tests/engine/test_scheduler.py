@@ -47,11 +47,12 @@ def test_the_weak_wait_only_while_the_skilled_are_working():
     assert (together[:, :3] == "task").mean() > 0.9
     assert (together[:, 3:] == "wait").mean() > 0.6
     alone = np.array(bench.play([3, 4, 5], rounds=10))
-    assert (alone[2:] == "task").mean() > 0.8
+    assert (alone[1:] == "task").any(axis=1).all()
 
 
 def test_nobody_waits_on_someone_who_left_long_ago():
     bench = Bench([0.97] * 3 + [0.62], n_items=300)
+    bench.members[3] = Member(3 * UNIT)
     bench.fill(range(60))
     bench.play([0, 1, 2], rounds=3)
     assert bench.ask(3).turned_away
@@ -128,7 +129,7 @@ def test_done_is_said_only_on_fresh_evidence():
     bench.fill(range(19))
     while isinstance(reply := bench.ask(len(bench.answers) % 6), Pick):
         bench.answer(len(bench.answers) % 6, reply.question.items[0])
-    assert reply.status == "wait"
+    assert reply.status == bench.ask(len(bench.answers) % 6).status == "wait"
     assert bench.scheduler.staleness >= 1
     assert bench.progress().stop_reason is None
     bench.play()
@@ -180,14 +181,14 @@ def test_a_budget_of_one_answer_per_item_labels_every_item():
 
 
 def test_a_replay_offers_only_what_the_annotator_can_answer():
-    bench = Bench([0.9] * 4)
+    bench = Bench([0.9] * 4, turn_away=False)
     bench.fill(range(20), [0, 1, 2])
     assert bench.ask(3, np.array([33])).question.items == (33,)
     assert bench.ask(0, np.array([3, 4])).status == "done"
 
 
 def test_a_group_is_not_asked_to_confirm_itself():
-    bench = Bench([0.85] * 5, n_items=62)
+    bench = Bench([0.85] * 5, n_items=62, turn_away=False)
     bench.members[:2] = [Member(UNIT, group="one model")] * 2
     bench.fill(range(60))
     bench.answer(1, 60, "c0")

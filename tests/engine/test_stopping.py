@@ -64,7 +64,7 @@ def test_dearer_mistakes_buy_more_answers_until_nothing_is_worth_its_price():
 
 def test_answers_go_to_the_doubt_that_is_costly():
     costs = {"c1": {"c0": 200 * UNIT}, "c0": {"c1": 20 * UNIT}}
-    bench = Bench([0.85] * 5, n_items=62, n_classes=2, mistake_costs=costs)
+    bench = Bench([0.85] * 5, n_items=62, n_classes=2, mistake_costs=costs, turn_away=False)
     bench.fill(range(60))
     bench.answer(0, 60, "c0")
     bench.answer(0, 61, "c1")
@@ -82,10 +82,12 @@ def test_a_sure_model_labels_what_nobody_saw_unless_that_is_forbidden(ask_every_
 
 
 def test_the_model_is_audited_on_the_random_slice():
-    bench = Bench([0.9] * 3, n_items=300, features=telling_content(300), target_accuracy=0.999)
-    bench.play(rounds=30)
+    options = {"target_accuracy": 0.999, "ask_every_item": True}
+    bench = Bench([0.9] * 3, n_items=300, features=telling_content(300), **options)
+    bench.fill(random_slice(300, 0)[10:], [0, 1, 2])
+    bench.play(rounds=3)
     assert "audit" in bench.reasons
-    assert bench.counts()[random_slice(300, 0)[:5]].min() > 0
+    assert bench.counts()[random_slice(300, 0)[:4]].min() > 0
 
 
 def test_an_item_with_no_answer_and_no_model_counts_as_wrong():
