@@ -13,6 +13,10 @@ class NotFoundError(CrowdalError, LookupError):
     """No such campaign, annotator or task, or none that the caller may see."""
 
 
+class DeletedError(NotFoundError):
+    """The campaign was there when it was opened, and is no longer."""
+
+
 class ConflictError(CrowdalError):
     """The request contradicts what is already stored."""
 
