@@ -43,6 +43,22 @@ def subsample_row(sets, per_item, seeds):
     return [per_item, *(f"{100 * a:.1f}" for a in by_seed.mean(0)), *map(common.percent, leads.T)]
 
 
+def order_rows(sets):
+    orders = {
+        "shuffled": lambda answers, _, seed: answers.sample(frac=1, random_state=seed),
+        "sorted by label": lambda answers, *_: answers.sort_values("label", kind="stable"),
+        "sorted by true class": lambda answers, truth, _: answers.sort_values(
+            "item", key=lambda item: item.map(truth), kind="stable"
+        ),
+    }
+    for name, order in orders.items():
+        by_seed = [
+            mean([score(by_crowdal(order(*each, seed)), each[1]) for each in sets.values()]) / 100
+            for seed in range(3 if name == "shuffled" else 1)
+        ]
+        yield [name, common.percent(by_seed)]
+
+
 def main():
     arguments = common.parser(__doc__, seeds=5).parse_args()
     sets = vote_sets(arguments.data)
@@ -58,6 +74,7 @@ def main():
         ["method", "mean log-loss", "called 99% sure", "wrong among those"],
         (calibration_row(name, each) for name, each in scores.items()),
     )
+    common.print_table(["rows", "mean accuracy"], order_rows(sets))
     common.print_table(
         ["answers per item", *METHODS, "lead over ours", "lead over Crowd-Kit's"],
         (subsample_row(sets, per_item, arguments.seeds) for per_item in (2, 3)),

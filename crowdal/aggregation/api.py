@@ -52,7 +52,7 @@ def aggregate(
     table = None if items is None else read_items(items, gold_column)
     inputs = read_inputs(answers, table, classes, gold, reviewed, groups)
     fitter = _fitter(inputs, kind, method, seed)
-    content = None if table is None else _features(table, features, seed)
+    content = None if table is None or len(inputs.classes) < 2 else _features(table, features, seed)
     fit = fitter.fit(inputs.answers, content, inputs.gold, inputs.reviewed, inputs.groups)
     return Aggregation(inputs, fit, like=answers)
 

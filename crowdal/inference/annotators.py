@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from crowdal.arrays import Bools, Floats
+from crowdal.arrays import Bools, Floats, Ints
 from crowdal.inference.answers import Answers
 from crowdal.inference.drift import USUAL_HAZARD, Chain, chances, hazards
+from crowdal.inference.items import Items
 from crowdal.inference.layout import Layout
 from crowdal.inference.levels import ATTENDS, FLAT, GUESSES, USUAL, level_mixes
 from crowdal.inference.numerics import links, normalize, tally
+from crowdal.inference.ordering import class_clustering, evened_out
 from crowdal.inference.shrinkage import prior_worth
 from crowdal.inference.timeline import Timeline
 
@@ -30,6 +32,7 @@ class Annotators:
         in_layout = np.empty(len(answers), np.int32)
         in_layout[layout.row] = np.arange(len(answers))
         self._in_layout = in_layout[timeline.row]
+        self._slot = layout.slot[self._in_layout]
         self._label = layout.label[self._in_layout]
         self._alone = np.flatnonzero(alone[self._in_layout])
         at_random = answers.at_random
@@ -62,9 +65,17 @@ class Annotators:
         nearest = np.minimum(self.timeline.before[known], had[who] - 1)
         self.mix[:, known] = last.mix[:, (np.cumsum(had) - had)[who] + nearest]
 
-    def weights(self) -> tuple[Floats, Floats, Floats]:
-        """In layout order, each answer's weight on attending and its probability otherwise; and
-        each annotator's mean mix, of shape (ways, annotators)."""
+    def start_from_known(self, known: Ints) -> None:
+        """Judge everyone on known labels alone, so that those can overturn a wrong majority.
+
+        `known` is by slot.
+        """
+        truth, chance = known[self._slot], 1 / self.guess.shape[1]
+        ways = self._ways(np.where(truth < 0, chance, truth == self._label))
+        self._infer_levels(self._fit_of_runs(ways), ways)
+
+    def weights(self) -> tuple[Floats, Floats]:
+        """In layout order, each answer's weight on attending, and its probability otherwise."""
         mix = self.mix
         if len(self._routed):
             mix = mix.copy()
@@ -74,7 +85,12 @@ class Annotators:
         attends, rest = np.empty((2, mix.shape[1]), np.float32)
         attends[self._in_layout] = mix[ATTENDS]
         rest[self._in_layout] = mix[GUESSES] * self._guessed + mix[FLAT]
-        return attends, rest, self.timeline.mean(mix, self.typical)
+        return attends, rest
+
+    def idle_answers(self) -> Floats:
+        """(annotators, K): P(label) when not attending."""
+        mix = self.levels @ self.overall()[:-1].T
+        return normalize(mix[GUESSES, :, None] * self.guess + mix[FLAT, :, None])
 
     def overall(self) -> Floats:
         """P(level) over each annotator's answers, of shape (annotators + a newcomer, levels)."""
@@ -96,22 +112,32 @@ class Annotators:
         levels[seen] = Chain(self.population).advance(self.belief[:, timeline.latest], *change).T
         return levels
 
-    def update(self, support: Floats, usual: Floats) -> None:
-        """`support` is `Items.support`; `usual` is its value, by label, on a random item."""
-        # Each answer's probability under each way to answer.
-        ways = np.stack([support[self._in_layout], self._guessed, np.ones_like(support)])
-        telling = self._as_if_balanced(ways.copy(), usual)
+    def update(self, items: Items, usual: Floats) -> None:
+        """`usual` is P(label) for an attentive annotator on a random item."""
+        ways = self._ways(items.support[self._in_layout])
+        telling = self._as_if_balanced(ways, usual)
         if len(self._routed):
             self._allow_for_routing(telling)
-        self._infer_levels(telling)
+        fit = self._fit_of_runs(telling)
+        if clustering := class_clustering(self.timeline, self._slot, items.posterior):
+            # What the labels alone say of skill then counts for the whole record, not for a run.
+            # With no times, so does the rest: the order is the file's.
+            blind = self._as_if_balanced(self._ways(usual[self._label]), usual)
+            timeless = self._fit_of_runs(blind) if self.timeline.timed else fit
+            fit += clustering * (evened_out(timeless, self.timeline) - timeless)
+        self._infer_levels(fit, telling)
         self._learn_guesses(self.mix[GUESSES] * self._guessed / (ways * self.mix).sum(axis=0))
+
+    def _ways(self, support: Floats) -> Floats:
+        """(ways, answers): each answer's probability under each way to answer."""
+        return np.stack([support, self._guessed, np.ones_like(support)], dtype=np.float32)
 
     def _as_if_balanced(self, ways: Floats, usual: Floats) -> Floats:
         """An answer that stands alone tells of skill only by agreeing with the item's content.
 
         Its label being rare or common tells nothing: files are sorted, and batches differ.
         """
-        k = len(usual)
+        ways, k = ways.copy(), len(usual)
         support, base = ways[ATTENDS, self._alone], usual[self._label[self._alone]]
         lift, drop = support * (1 - base) + 1e-9, (1 - support) * base * (k - 1)
         ways[ATTENDS, self._alone], ways[GUESSES, self._alone] = lift / (lift + drop), 1 / k
@@ -128,18 +154,23 @@ class Annotators:
         self.kept = float(np.clip(self.kept + step, 0.5, 1))
         ways[ATTENDS, self._routed] -= (1 - self.kept) * edge
 
-    def _infer_levels(self, ways: Floats) -> None:
-        timeline, chunks = self.timeline, self.timeline.chunks()
+    def _fit_of_runs(self, ways: Floats) -> Floats:
+        """(levels, runs): log-likelihoods."""
+        timeline = self.timeline
         fit = np.empty((len(USUAL), len(timeline.size)), np.float32)
-        for runs, answers in chunks:
+        for runs, answers in timeline.chunks():
             logs = np.log(self.levels.T @ ways[:, answers])
-            logs = np.add.reduceat(logs, timeline.start[runs] - answers.start, axis=1)
-            fit[:, runs] = np.exp(np.maximum(logs - logs.max(axis=0), -30))
+            fit[:, runs] = np.add.reduceat(logs, timeline.start[runs] - answers.start, axis=1)
+        return fit
+
+    def _infer_levels(self, fit: Floats, ways: Floats) -> None:
+        timeline = self.timeline
+        fit = np.exp(np.maximum(fit - fit.max(axis=0), -30))
         self.belief, jumps = Chain(self.population).smooth(timeline, fit, self.hazard)
         self.hazard = hazards(jumps, timeline)
         beginners = self.belief[:, ~timeline.follows].sum(axis=1)
         self.population = normalize(beginners + USUAL_ANNOTATORS * USUAL)
-        for runs, answers in chunks:
+        for runs, answers in timeline.chunks():
             # Dividing an answer's own likelihood out keeps it from vouching for itself.
             others = np.repeat(self.belief[:, runs], timeline.size[runs], axis=1)
             others /= self.levels.T @ ways[:, answers]

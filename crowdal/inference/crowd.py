@@ -10,7 +10,7 @@ import numpy as np
 
 from crowdal.arrays import Floats
 from crowdal.inference.layout import Layout
-from crowdal.inference.numerics import links, normalize, one_coin
+from crowdal.inference.numerics import links, normalize, one_coin, sum_by
 
 # Before the answers say otherwise, for clear items and hard ones: their shares, and how often an
 # attentive annotator knows their class. And how many items or answers those beliefs are worth.
@@ -49,30 +49,31 @@ class Crowd:
 
 class CrowdLearner:
     def __init__(self, layout: Layout, checked: Floats) -> None:
-        self.layout, self._checked = layout, checked
+        self.layout, self._checked = layout, checked.astype(np.float32)[layout.annotator]
         n_slots, k = layout.shape
         self._by_annotator = links(layout.annotator, layout.slot, (layout.n_annotators, n_slots))
         self._by_label = links(layout.label, layout.slot, (k, n_slots))
 
-    def update(self, crowd: Crowd, belief: Floats, attends: Floats, rest: Floats) -> Crowd:
-        """From P(state) by slot, each annotator's attention, and what they say otherwise."""
+    def update(self, crowd: Crowd, belief: Floats, attends: Floats, idle: Floats) -> Crowd:
+        """From P(state) by slot, attention by answer, and what each annotator says when idle."""
         n_kinds, k = crowd.patterns.shape[:2]
         usual = Crowd.usual(k, n_kinds)
         counts = (np.ones(len(belief), np.float32) @ belief).astype(float).reshape(n_kinds, k)
         shares = normalize(counts.sum(axis=1) + USUAL_WORTH * usual.shares)
         classes = normalize(counts.sum(axis=0) + 1 + USUAL_WORTH / k)
-        patterns = shrunk_patterns(self._attended(crowd, belief, attends, rest), usual.patterns)
+        patterns = shrunk_patterns(self._attended(crowd, belief, attends, idle), usual.patterns)
         return Crowd(classes, shares, patterns)
 
-    def _attended(self, crowd: Crowd, belief: Floats, attends: Floats, rest: Floats) -> Floats:
+    def _attended(self, crowd: Crowd, belief: Floats, attends: Floats, idle: Floats) -> Floats:
         """Counts of attentive answers, shaped as the patterns. The attentive are heeded most."""
         attends = np.maximum(attends, 0)
-        heed = (attends * self._checked).astype(np.float32)
-        self._by_label.data = heed[self.layout.annotator]
+        heed = attends * self._checked
+        self._by_label.data, self._by_annotator.data = heed, heed * (1 - attends)
         observed = (self._by_label @ belief).T
-        met = (self._by_annotator @ belief).T * heed
-        attentive = (met @ attends)[:, None] * crowd.patterns.reshape(observed.shape)
-        counts: Floats = observed * attentive / (attentive + met @ rest + 1e-12)
+        attention = sum_by(self.layout.slot, heed * attends, len(belief)).astype(np.float32)
+        attentive = (attention @ belief)[:, None] * crowd.patterns.reshape(observed.shape)
+        otherwise = (self._by_annotator @ belief).T @ idle
+        counts: Floats = observed * attentive / (attentive + otherwise + 1e-12)
         return counts.reshape(crowd.patterns.shape)
 
 

@@ -41,7 +41,7 @@ class CrowdModel(Aggregator):
         self._last = fit if self.warm_start else None
         self.n_iter_, self.converged_ = fit.passes, fit.settled
         self.class_prior_ = fit.crowd.class_prior
-        self.skills_ = profile(fit, is_identified(fit.layout, known, groups, prior is not None))
+        self.skills_ = profile(fit, is_identified(fit.layout, fit.known, groups, prior is not None))
         self._describe_items(fit, answers.n_items, prior, known)
         return self
 
@@ -67,13 +67,23 @@ class CrowdModel(Aggregator):
     ) -> None:
         answered, k = fit.layout.items, fit.layout.n_classes
         self._plain = answered, fit.items.likelihood
-        by_answers = normalize(fit.items.likelihood * self.class_prior_)
+        classes, accuracy = self.class_prior_, self.skills_.accuracy
+        by_answers = normalize(fit.items.likelihood * classes)
         ambiguous = find_ambiguous(by_answers, fit)
-        by_answers = with_doubt(by_answers, fit, self.skills_.accuracy, ambiguous)
+        posterior = with_doubt(by_answers, fit, accuracy, ambiguous)
         self.evidence_ = np.full((n_items, k), 1 / k)
-        self.evidence_[answered] = normalize(by_answers / self.class_prior_)
-        before = self.class_prior_ if prior is None else prior + 1e-12
-        self.probabilities_ = pin(normalize(self.evidence_ * before), known)
+        self.evidence_[answered] = normalize(posterior / classes)
+        if prior is not None:
+            # A content model learns from this crowd, so it shares the crowd's errors in part: the
+            # more answers an item has, the less it adds. Nor may it win through their doubt.
+            say = 0.5 + 0.5 / (fit.layout.overlap[:, None] + 1)
+            both = normalize(by_answers * (prior[answered] / classes + 1e-12) ** say)
+            posterior = with_doubt(both, fit, accuracy, ambiguous)
+        probabilities = (
+            np.tile(classes, (n_items, 1)) if prior is None else normalize(prior.astype(float))
+        )
+        probabilities[answered] = posterior
+        self.probabilities_ = pin(probabilities, known)
         self.ambiguous_ = np.zeros(n_items, bool)
         self.ambiguous_[answered] = (
             ambiguous if known is None else ambiguous & (known[answered] < 0)

@@ -10,8 +10,8 @@ from crowdal.inference.dependence import answers_are_dependent
 from crowdal.inference.groups import Witnesses
 from crowdal.inference.habits import HabitLearner, Habits
 from crowdal.inference.items import Items
+from crowdal.inference.known import instructive, shows_someone_good
 from crowdal.inference.layout import Layout
-from crowdal.inference.levels import ATTENDS, FLAT, GUESSES
 
 # A fit has settled when the average item's belief moves less than this in a pass.
 TOLERANCE = 0.002
@@ -32,6 +32,7 @@ class Fitting:
         self.layout = layout = Layout(answers)
         grouped = groups is not None and (groups >= 0).any()
         witnesses = Witnesses(layout, groups) if groups is not None and grouped else None
+        self.known = known = instructive(layout, known)
         self.items = Items(layout, prior, known, witnesses)
         before = None if last is None else last.annotators
         self.annotators: Annotators = Annotators(answers, layout, self.items.alone, before)
@@ -43,15 +44,17 @@ class Fitting:
         )
         self.passes, self.settled = 0, False
         if last is None:
-            self._start_cold()
+            self._start_cold(known)
         else:
             self.items.resume(last.items)
             self._settle(MOST_WARM_PASSES)
 
-    def _start_cold(self) -> None:
+    def _start_cold(self, known: Ints | None) -> None:
         """Take the simplest account that the answers allow: hard items only if they show."""
         most = np.clip(ANSWERS_READ // (len(self.layout.slot) + 1), FEWEST_PASSES, MOST_PASSES)
-        self.attends, self.rest, _ = self.annotators.weights()
+        if known is not None and shows_someone_good(self.layout, known):
+            self.annotators.start_from_known(known[self.layout.items])
+        self.attends, self.rest = self.annotators.weights()
         self._exchange_messages()
         self._settle(most)
         if answers_are_dependent(self.layout, self.items.belief, self.items.leading):
@@ -68,17 +71,16 @@ class Fitting:
                 break
 
     def _learn_parameters(self) -> None:
-        self.attends, self.rest, mix = self.annotators.weights()
-        rest = mix[GUESSES, :, None] * self.annotators.guess + mix[FLAT, :, None]
-        belief = self.items.belief
-        self.crowd = self._crowd_learner.update(self.crowd, belief, mix[ATTENDS], rest)
-        self.habits = self._habit_learner.update(self.crowd, belief, mix[ATTENDS], rest)
+        self.attends, self.rest = self.annotators.weights()
+        belief, idle = self.items.belief, self.annotators.idle_answers()
+        self.crowd = self._crowd_learner.update(self.crowd, belief, self.attends, idle)
+        self.habits = self._habit_learner.update(self.crowd, belief, self.attends, idle)
         if self.items.witnesses is not None:
             knows = self.attends * np.trace(self.crowd.perceived) / self.layout.n_classes
             self.items.witnesses.learn(knows + (1 - self.attends) / self.layout.n_classes)
 
     def _exchange_messages(self) -> float:
         moved = self.items.update(self.crowd, self.attends, self.rest, self.habits)
-        self.annotators.update(self.items.support, self.crowd.class_prior @ self.crowd.perceived)
+        self.annotators.update(self.items, self.crowd.class_prior @ self.crowd.perceived)
         self.passes += 1
         return moved

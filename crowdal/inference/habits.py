@@ -28,18 +28,27 @@ class HabitLearner:
         self._owner = owner_of[layout.annotator]
         self._checked = np.append(checked[self.owners], 1)[:, None]
         self._cell = self._owner * k + layout.label
+        self._by_owner = links(self._owner, layout.slot, (len(self.owners) + 1, n_slots))
         self._by_cell = links(self._cell, layout.slot, ((len(self.owners) + 1) * k, n_slots))
 
     def update(
-        self, crowd: Crowd, belief: Floats, attends: Floats, rest: Floats
+        self, crowd: Crowd, belief: Floats, attends: Floats, idle: Floats
     ) -> "Habits | None":
-        n, k = len(self.owners), rest.shape[1]
+        """Takes what `CrowdLearner.update` takes."""
+        n, k = len(self.owners), idle.shape[1]
         if not n:
             return None
-        expected = np.ones((belief.shape[1], n + 1, k), np.float32)
-        attended = attends[self.owners, None] * crowd.patterns.reshape(-1, 1, k)
-        expected[:, :n] = attended + rest[self.owners]
-        counts = np.ascontiguousarray((self._by_cell @ belief).T).reshape(expected.shape)
+        counts = np.ascontiguousarray((self._by_cell @ belief).T).reshape(-1, n + 1, k)
+        # By state, since items in one state may have come while the annotator was at their worst.
+        self._by_owner.data = attends
+        attended = (self._by_owner @ belief).T[:, :n]
+        met = row_sums(counts)[:, :n]
+        attention = ((attended + attended.sum(axis=0) / (met.sum(axis=0) + 1e-9)) / (met + 1))[
+            ..., None
+        ]
+        expected = np.ones_like(counts)
+        looks = crowd.patterns.reshape(-1, 1, k)
+        expected[:, :n] = np.maximum(attention * looks + (1 - attention) * idle[self.owners], 1e-6)
         worth: float = WORTH_WITH_HARD_ITEMS * k
         if not crowd.has_hard_items:
             sharpness = float(np.vdot(belief, belief)) / len(belief)

@@ -32,6 +32,12 @@ class Items:
         self.support = np.empty(len(layout.slot), np.float32)
 
     @property
+    def posterior(self) -> Floats:
+        """P(class)."""
+        k = self.layout.n_classes
+        return self.belief if self.belief.shape[1] == k else self.belief[:, :k] + self.belief[:, k:]
+
+    @property
     def leading(self) -> Bools:
         """Is the answer the only one from its group on its item, or the first?"""
         return (

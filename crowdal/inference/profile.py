@@ -97,7 +97,7 @@ def is_identified(
     layout: Layout, known: Ints | None, groups: Ints | None, with_content: bool
 ) -> bool:
     """Is there gold, or do enough independent sources overlap, on items or through content?"""
-    if known is not None and (known[layout.items] >= 0).any():
+    if known is not None:
         return True
     source = layout.annotator if groups is None else sources(groups)[layout.annotator]
     overlaps = np.zeros(layout.n_annotators, bool)

@@ -4,9 +4,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from crowdal.arrays import Bools, Floats, Ints
+from crowdal.arrays import Bools, Ints
 from crowdal.inference.answers import Answers
-from crowdal.inference.numerics import stable_order
+from crowdal.inference.numerics import stable_order, tally
 
 # The latest answers are cut finest, so that a collapse shows promptly.
 RECENT_ANSWERS, RECENT_RUN = 48, 4
@@ -21,6 +21,7 @@ class Timeline:
     """Runs are sorted by annotator, then time."""
 
     def __init__(self, answers: Answers) -> None:
+        self.timed = answers.time is not None
         self.count = np.bincount(answers.annotator, minlength=answers.n_annotators)
         # The caller's rows, sorted by annotator and then time, and who gave each.
         self.row = in_time_order(answers)
@@ -31,7 +32,10 @@ class Timeline:
         time = self.row.astype(float) if answers.time is None else answers.time[self.row]
         gap = np.zeros(len(time)) if answers.time is None else np.diff(time, prepend=time[:1])
 
-        opens = np.flatnonzero(self._opens_run() | (gap > LONG_GAP))
+        opening = self._opens_run() | (gap > LONG_GAP)
+        if not self.timed:
+            opening &= (self.before == 0) | ~self._sorted_by_label(answers)[self.who]
+        opens = np.flatnonzero(opening)
         self.start = opens
         self.size = np.diff(opens, append=len(answers))
         self.annotator = self.who[opens]
@@ -43,7 +47,7 @@ class Timeline:
         # The last run of each annotator who has answered, and the seconds since.
         self.latest = (np.cumsum(self.n_runs) - 1)[self.count > 0]
         idle = time.max(initial=-np.inf) - self.time[self.latest]
-        self.idle = idle * (answers.time is not None)
+        self.idle = idle * self.timed
         self._align_on_the_present()
 
     def _opens_run(self) -> Bools:
@@ -52,6 +56,14 @@ class Timeline:
         length[left <= RECENT_ANSWERS] = RECENT_RUN
         opens: Bools = (self.before == 0) | ((left - RECENT_ANSWERS) % length == 0)
         return opens
+
+    def _sorted_by_label(self, answers: Answers) -> Bools:
+        """Whose rows never return to a label. Their order is the file's, not their own."""
+        label = answers.label[self.row]
+        turns = np.flatnonzero((self.before == 0) | (np.diff(label, prepend=-1) != 0))
+        met = tally(self.who[turns], label[turns], (answers.n_annotators, answers.n_classes))
+        once: Bools = met.max(axis=1) <= 1
+        return once
 
     def _align_on_the_present(self) -> None:
         """Number the runs a second way, in which all annotators' chains advance together.
@@ -72,14 +84,6 @@ class Timeline:
         edges = [*range(0, len(self.size), RUNS_PER_CHUNK), len(self.size)]
         starts = np.append(self.start, len(self.row))
         return [(slice(a, b), slice(starts[a], starts[b])) for a, b in pairwise(edges)]
-
-    def mean(self, values: Floats, default: Floats) -> Floats:
-        """Average the last axis, which is in this order, by annotator."""
-        means = np.repeat(default[:, None], len(self.count), axis=1)
-        seen = self.count > 0
-        first = (np.cumsum(self.count) - self.count)[seen]
-        means[:, seen] = np.add.reduceat(values, first, axis=1) / self.count[seen]
-        return means
 
 
 def in_time_order(answers: Answers) -> Ints:
