@@ -178,7 +178,7 @@ def test_a_sorted_file_is_not_drift(key):
 
 
 def test_items_served_class_by_class_still_show_a_collapse():
-    log = simulated_log([0.85] * 8, 1000, 2)
+    log = simulated_log([0.85] * 8, 1000, 2, seed=1)
     log.truth.sort()
     log.answer(0.85).answer(0.5, log.by(0) & (log.progress > 0.7))
     model = CrowdModel().fit(replace(log.answers, time=log.progress))
