@@ -17,11 +17,17 @@ REASONS = {
 }
 WAY_BACK = " A few trial tasks will be offered later; good answers to those end the pause."
 # On a scale from 0 for guessing to 1 for a decent annotator: pausing takes an accuracy under the
-# first and a whole interval under the second; the pause ends above the third.
-USELESS, SURELY_BELOW, USEFUL = 0.33, 0.7, 0.55
+# first and a whole interval under the second. Someone who was much better before is more likely
+# to be guessing than merely weak, so it takes less.
+USELESS, USELESS_AFTER_FALL = (0.25, 0.55), (0.33, 0.5)
+FALL = 0.2
+# With few classes a guesser is often right, and the interval closes too slowly to wait for.
+LENIENCE_PER_CHANCE = 0.6
+# The pause ends above this.
+USEFUL = 0.5
 DECENT = 0.6
-# A crowd that is no further than this above guessing cannot single anyone out.
-SMALLEST_LEAD = 0.1
+# A crowd that is less than this share of the way from guessing to perfect cannot single anyone out.
+SMALLEST_LEAD = 0.35
 # Nor can one that has fallen to this share of its usual lead: the items or the task have changed.
 SHARED_FALL = 0.75
 FEWEST_ANSWERS = 12
@@ -50,16 +56,18 @@ def judge(snapshot: Snapshot, skills: Skills, chance: float) -> Verdicts:
     if not skills.identified or not len(log.item):
         return Verdicts()
     lead = _crowd_level(snapshot, skills.accuracy_now) - chance
-    if lead < SMALLEST_LEAD:
+    if lead <= 0:
         return Verdicts()
     was_paused = np.isin(np.arange(len(members)), list(snapshot.paused))
-    poor = skills.accuracy_now < chance + np.where(was_paused, USEFUL, USELESS) * lead
-    surely = was_paused | (skills.high < chance + SURELY_BELOW * lead)
+    fell = skills.accuracy - skills.accuracy_now > FALL * lead
+    most, most_high = chance + lead * np.where(fell[:, None], USELESS_AFTER_FALL, USELESS).T
+    poor = skills.accuracy_now < np.where(was_paused, chance + USEFUL * lead, most)
+    surely = was_paused | (skills.high < most_high + fell * LENIENCE_PER_CHANCE * chance * lead)
     constant = skills.conduct == "constant"
-    poor |= constant
-    if lead < SHARED_FALL * (_crowd_level(snapshot, skills.accuracy) - chance):
+    usual_lead = _crowd_level(snapshot, skills.accuracy) - chance
+    if lead < max(SMALLEST_LEAD * (1 - chance), SHARED_FALL * usual_lead):
         poor &= was_paused
-    suspects = _pausable(snapshot, skills, poor)
+    suspects = _pausable(snapshot, skills, poor | constant)
     return Verdicts(
         {
             annotator: REASONS.get(skills.conduct[annotator], REASONS[""]) + WAY_BACK

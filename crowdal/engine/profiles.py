@@ -15,6 +15,7 @@ from crowdal.engine.timing import Timing
 from crowdal.engine.worth import ANSWER_VARIANCE
 from crowdal.inference.answers import Answers
 from crowdal.questions.fit import Fit
+from crowdal.selection.choice_beliefs import blind_guess
 
 # It takes this many annotators for their agreement to show which of them is right.
 FEWEST_WITNESSES = 3
@@ -119,10 +120,12 @@ def _surprises(answers: Answers, fit: Fit, rows: Ints) -> Floats:
     item, label = answers.item[rows], answers.label[rows]
     right = fit.skills.accuracy_now[answers.annotator[rows]].clip(0.01, 0.99)
     wrong = (1 - right) / (answers.n_classes - 1)
-    after, blind = fit.probabilities[item, label], fit.crowd.class_prior_[label]
+    after, blind = fit.probabilities[item, label], blind_guess(fit.crowd.class_prior_)[label]
     before = after * wrong / (after * wrong + (1 - after) * right)
     alone = (fit.answer_counts[item] == 1) & (after < 1)
-    before = np.where(alone, blind if fit.model is None else fit.model[item, label], before)
+    before = np.where(
+        alone, np.broadcast_to(fit.prior, fit.probabilities.shape)[item, label], before
+    )
     lead = right - wrong
     return np.asarray((wrong + lead * blind) / (wrong + lead * before))
 

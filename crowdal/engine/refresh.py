@@ -87,6 +87,7 @@ class Engine:
         return leverage(
             fit.probabilities,
             features,
+            answer_counts=fit.answer_counts,
             goal=self._policy.goal,
             batch_size=round(1 / crew.arrays["wear"].max()),
             pending=snapshot.open_tasks[:, 0],

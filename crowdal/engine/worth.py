@@ -20,14 +20,23 @@ HARDNESS = 2.0
 ANSWER_VARIANCE = 0.2
 # The loss, per answer and unit of variance in its author's skill, from weighing it wrongly and
 # from having given it to the wrong person.
-WEIGHING, ROUTING = 0.5, 30.0
+WEIGHING, ROUTING = 0.5, 20.0
 # Skill drifts, so knowing it today informs only so many answers.
-HORIZON = 300
+HORIZON = 200
+# The variance in the accuracy of someone who is barely known.
+UNKNOWN = 0.02
 # The loss from a collapse that goes on unseen, and the chance of one that is let pass.
 VIGILANCE, TOLERATED = 15.0, 0.025
 SETTLED_CHECK = 0.3
+# Below this chance of a collapse, at most one task in so many is a check for it.
+ALARMING, CHECK_EVERY = 0.2, 5
 # What a first answer adds to its gain if the item would otherwise end with no label.
 COVER = 0.5
+# About what a good annotator gains on an item that could be of any class.
+FIRST_ANSWER = 0.2
+# The part of a campaign over which first answers should be bought, and what each gains per share
+# of the pool that they have fallen behind.
+FIRST_PASS, CATCH_UP = (0.1, 0.6), 3.0
 
 
 def wanted(state: State, items: Ints) -> Bools:
@@ -68,7 +77,8 @@ def curiosity(state: State, answers: Any, variance: Any) -> Any:
     outlook, crowd = state.outlook, state.crew.n_known + 1
     share = ((answers + 1) / (outlook.answers + crowd) + 1 / crowd) / 2
     to_come = np.minimum(share * (outlook.answers_to_go or 0), HORIZON)
-    routing = ROUTING if state.policy.turn_away else WEIGHING
+    # Once someone is roughly known, knowing them better seldom changes who gets the work.
+    routing = WEIGHING + state.policy.turn_away * ROUTING * np.minimum(variance / UNKNOWN, 1)
     stake = WEIGHING * np.minimum(answers, HORIZON) + routing * to_come * (1 - pressure(state))
     return stake * variance**2 / (variance + ANSWER_VARIANCE)
 
@@ -86,7 +96,9 @@ def vigilance(state: State, annotator: int, items: Ints) -> Floats | None:
     """
     profile = state.crew[annotator]
     chance = profile.collapse_chance - TOLERATED
-    if chance <= 0 or not profile.variance:
+    # Where answers say little about their author, a mild suspicion never clears.
+    due = chance > ALARMING or len(state.pool.seen.items(annotator)) % CHECK_EVERY == 0
+    if chance <= 0 or not due or not profile.variance:
         return None
     certainty = state.beliefs.certainty(items)
     useful = np.minimum(SETTLED_CHECK + 4 * (1 - certainty) + chance + state.pool.gold[items], 1)
@@ -95,11 +107,21 @@ def vigilance(state: State, annotator: int, items: Ints) -> Floats | None:
     return per_cost
 
 
-def cover_value(state: State, items: Ints) -> Floats:
-    """An item that needs an answer risks never getting one, the more so as the end nears."""
+def with_cover(state: State, annotator: int, items: Ints, value: Floats) -> Floats:
+    """Raise the value of the first answers that must be bought in any case.
+
+    Early is better, while there is money to follow up what they turn up; and as the end nears,
+    an item risks never getting one.
+    """
+    if not (state.needs_first_answers and state.pool.n_untouched):
+        return value
     to_go = state.outlook.answers_to_go
-    gone = 0 if to_go is None else state.outlook.answers / (state.outlook.answers + to_go + 1)
-    return owed(state, items) * (COVER * max(gone, pressure(state)) ** 3)
+    gone = 0 if to_go is None else min(state.turn / (state.outlook.answers + to_go + 1), 1)
+    covered = 1 - state.pool.n_untouched / len(state.pool)
+    behind = max((gone - FIRST_PASS[0]) / (FIRST_PASS[1] - FIRST_PASS[0]) - covered, 0)
+    least = (FIRST_ANSWER + CATCH_UP * min(behind, 0.2)) * state.crew[annotator].power()
+    urgency = COVER * max(gone, pressure(state)) ** 3
+    return np.where(owed(state, items), np.maximum(value, least) + urgency, value)
 
 
 def pressure(state: State) -> float:
@@ -126,7 +148,7 @@ def priority(state: State, items: Ints) -> Floats:
 def rates(state: State, annotator: int, items: Ints, own_task: bool = False) -> Floats:
     """Value per cost. `own_task` says that one of each item's open tasks is this very one."""
     value = label_value(state, annotator, items, own_task) + check_value(state, annotator, items)
-    value += cover_value(state, items)
+    value = with_cover(state, annotator, items, value)
     per_cost: Floats = value / state.crew.cost(annotator, state.pool.effort[items])
     return per_cost
 

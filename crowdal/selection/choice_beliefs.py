@@ -44,8 +44,7 @@ class ChoiceBeliefs:
         self._ones = np.ones(self._n_classes)
         rarity = (class_prior + RAREST) ** -RARITY
         self._rarity = rarity / (rarity @ class_prior)
-        # Agreeing with the class prior alone shows nothing about an annotator.
-        self._blind_purity = min(float(class_prior @ class_prior), 0.9)
+        self._guess = blind_guess(class_prior)
 
     @classmethod
     def blank(cls, n_classes: int, costs: Floats | None) -> Self:
@@ -95,7 +94,7 @@ class ChoiceBeliefs:
     def surprise(self, item: int, annotator: int, code: Any) -> float:
         likelihood = np.maximum(self._confusion(annotator)[:, code], FLOOR)
         informed = self._expand(np.array([item]))[0] @ likelihood
-        return float(self._class_prior @ likelihood / informed)
+        return float(self._guess @ likelihood / informed)
 
     def weight(self, earlier: Any, same_group: Any) -> Any:
         return 1.0 if self._skills is None else self._skills.discount(earlier, same_group)
@@ -117,8 +116,8 @@ class ChoiceBeliefs:
         return doubt
 
     def certainty(self, items: Ints) -> Floats:
-        purity = self._probabilities.take(items, 0) ** 2 @ self._ones[:KEPT]
-        certainty: Floats = np.maximum(purity - self._blind_purity, 0) / (1 - self._blind_purity)
+        apart = (self._expand(items) - self._guess) ** 2 @ self._ones
+        certainty: Floats = np.minimum(apart / (1 - 1 / self._n_classes), 1)
         return certainty
 
     def _confusion(self, annotator: int) -> Floats:
@@ -152,6 +151,11 @@ class ChoiceBeliefs:
         weights[rows, label] = self._costs[label, risks.argmin(1)]
         stakes: Floats = beliefs * weights + FLOOR
         return stakes
+
+
+def blind_guess(class_prior: Floats) -> Floats:
+    """Someone who ignores the item may pick any class, or lean to the common ones."""
+    return (class_prior + 1 / len(class_prior)) / 2
 
 
 def _compress(beliefs: Floats) -> tuple[Ints, Floats]:

@@ -78,7 +78,7 @@ def test_two_annotators_cannot_convict_each_other():
 def test_a_change_that_everyone_shares_pauses_nobody():
     bench = Bench([0.92] * 5, n_items=200)
     bench.fill(range(50))
-    bench.skills = [0.55] * 5
+    bench.skills = [0.5] * 5
     assert not bench.fill(range(50, 110)).paused
 
 

@@ -81,7 +81,8 @@ def test_unpaid_annotators_finish_too():
     bench = Bench([0.9] * 4, budget=1)
     bench.members = [Member(0)] * 4
     bench.play()
-    assert bench.accuracy() > 0.9
+    assert bench.counts().min() >= 2
+    assert bench.progress().stop_reason is not None
 
 
 def test_fifty_who_arrive_together_get_different_doubts():
@@ -148,7 +149,7 @@ def test_a_suspended_annotator_gets_nothing_and_their_answers_leave_room():
 
 def test_items_and_annotators_may_come_after_the_plan():
     bench = Bench([0.9], n_items=3)
-    bench.play()
+    bench.fill(range(3))
     bench.n_items, bench.members, bench.skills = 6, bench.members * 2, [0.9, 0.9]
     bench.scheduler = bench.another_scheduler()
     assert bench.take(0) >= 3

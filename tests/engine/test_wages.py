@@ -31,8 +31,9 @@ def test_time_is_learned_from_size_and_annotator_and_pauses_are_shrugged_off(pau
 def test_short_items_come_first_and_the_slow_wait():
     bench = timed()
     bench.refresh()
-    assert bench.ask(0, np.array([100, 101])).question.items == (100,)
-    bench.play([0, 1, 2], rounds=2)
+    assert [item % 2 for item in map(bench.take, range(3))] == [0, 0, 0]
+    for item, who in list(bench.open):
+        bench.answer(who, item)
     assert bench.ask(3).turned_away
 
 
