@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from crowdal.learning.features import Features
 
 METHODS = ("crowdal", "majority", "dawid-skene")
+# Where items have single answers, skill and the model pin each other down only round by round.
+_MOST_COLD_ROUNDS = 6
+_SETTLED_ACCURACY = 0.003
 
 
 class SingleChoiceFitter:
@@ -87,17 +90,21 @@ class SingleChoiceFitter:
         rounds = 1
         if self._classifier is None or self._classifier.features is not features:
             self._classifier = ContentClassifier(features, answers.n_classes, self._seed)
-            rounds = 2
+            rounds = _MOST_COLD_ROUNDS
         prior = self._classifier.prior_
         self._crowd.fit(answers, prior=prior, known=known, groups=groups)
         for _ in range(rounds):
-            teacher = find_main_teacher(answers, self._crowd.skills_, known, groups)
+            skills = self._crowd.skills_
+            teacher = find_main_teacher(answers, skills, known, groups)
             self._classifier.fit(with_known(self._crowd.plain_evidence_, known), teacher)
             if prior is None and self._classifier.prior_ is None:
                 # Content that has not helped leaves the fit exactly as it would be without it.
                 return
             prior = self._classifier.prior_
             self._crowd.fit(answers, prior=prior, known=known, groups=groups)
+            moved = np.abs(self._crowd.skills_.accuracy - skills.accuracy) @ skills.answers
+            if moved <= _SETTLED_ACCURACY * len(answers):
+                return
 
     def _prior(self, model: Floats | None, seen: Bools) -> Floats:
         counted = self._classifier.prior_ if self._classifier else None

@@ -36,8 +36,8 @@ def leverage(
     goal: Literal["labels", "model"],
     batch_size: int,
     pending: Ints,
+    answer_counts: Ints,
     seed: int,
-    answer_counts: Ints | None = None,
 ) -> Floats:
     """Per item, the drop in summed Brier loss that an answer brings, over the drop on that item.
 
@@ -52,7 +52,7 @@ def leverage(
     rng = stream(seed, "candidates")
     groups = _candidate_groups(doubt, batch_size, rng)
     pending = rng.permutation(np.unique(pending))[:_PICKS_PER_GROUP]
-    answered = pending[:0] if answer_counts is None else np.flatnonzero(answer_counts)
+    answered = np.flatnonzero(answer_counts)
     n_picks = min(-(-max(batch_size, 1) // len(groups)), _PICKS_PER_GROUP)
 
     ratios = np.full(len(doubt), np.nan)
