@@ -1,5 +1,6 @@
 """Majority vote and classic Dawid-Skene, behind the default's interface. Both always start cold."""
 
+from abc import abstractmethod
 from typing import Self
 
 import numpy as np
@@ -16,42 +17,41 @@ Z_90 = 1.645
 
 
 class Baseline(Aggregator):
-    def _describe(self, answers: Answers, belief: Floats) -> None:
-        self.probabilities_ = belief
+    """Takes every annotator to be steady and independent, so it ignores times and groups."""
+
+    def fit(
+        self,
+        answers: Answers,
+        prior: Floats | None = None,
+        known: Ints | None = None,
+        groups: Ints | None = None,
+    ) -> Self:
+        self.probabilities_ = self._infer(answers, prior, known)
         self.ambiguous_ = np.zeros(answers.n_items, bool)
         self.hardness_ = np.zeros(answers.n_items)
-        self.skills_ = steady_skills(answers, belief)
+        self.skills_ = steady_skills(answers, self.probabilities_)
+        return self
+
+    @abstractmethod
+    def _infer(self, answers: Answers, prior: Floats | None, known: Ints | None) -> Floats:
+        """Return the probabilities, and set the other attributes that the method itself yields."""
 
 
 class MajorityVote(Baseline):
     """Probabilities are shares of the votes. A prior breaks ties and labels unanswered items."""
 
-    def fit(
-        self,
-        answers: Answers,
-        prior: Floats | None = None,
-        known: Ints | None = None,
-        groups: Ints | None = None,
-    ) -> Self:
+    def _infer(self, answers: Answers, prior: Floats | None, known: Ints | None) -> Floats:
         votes = vote_counts(answers)
         self.class_prior_ = normalize(votes.sum(axis=0) + 1)
         self.evidence_ = normalize(votes + 1e-9)
         self.n_iter_, self.converged_ = 1, True
-        belief = self.evidence_ if prior is None else normalize(votes + 1e-6 * prior)
-        self._describe(answers, pin(belief, known))
-        return self
+        return pin(normalize(votes + (1e-9 if prior is None else 1e-6 * prior)), known)
 
 
 class DawidSkene(Baseline):
     """Dawid and Skene (1979): unsmoothed confusion matrices by EM, started from the vote."""
 
-    def fit(
-        self,
-        answers: Answers,
-        prior: Floats | None = None,
-        known: Ints | None = None,
-        groups: Ints | None = None,
-    ) -> Self:
+    def _infer(self, answers: Answers, prior: Floats | None, known: Ints | None) -> Floats:
         k = answers.n_classes
         # A cell is an annotator and a label that they used; no other part of a matrix is read.
         cell = answers.annotator * k + answers.label
@@ -72,8 +72,7 @@ class DawidSkene(Baseline):
             self.n_iter_ += 1
             self.converged_ = bool(np.abs(belief - before).sum() <= TOLERANCE * answered.sum())
         self.evidence_ = softmax(evidence.astype(float))
-        self._describe(answers, normalize(belief.astype(float)))
-        return self
+        return normalize(belief.astype(float))
 
 
 def vote_counts(answers: Answers) -> Floats:

@@ -44,7 +44,7 @@ def with_doubt(posterior: Floats, fit: Fitting, accuracy: Floats, ambiguous: Boo
 
 
 def best_accuracy(accuracy: Floats, answers: Ints) -> float:
-    """That behind the best tenth of the answers."""
+    """The accuracy that the authors of a tenth of the answers reach."""
     if not answers.any():
         return 1.0
     return float(np.quantile(accuracy, 0.9, weights=answers, method="inverted_cdf"))

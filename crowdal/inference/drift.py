@@ -72,7 +72,6 @@ class Chain:
 
 def chances(exposure: Floats, gap: Floats) -> tuple[Floats, Floats]:
     """Of a creep and of a jump, over `exposure` expected jumps and `gap` seconds away."""
-    gap = np.maximum(gap, 0)
     stays = np.exp(-exposure) * (1 - CHANGED_BY_ABSENCE * gap / (gap + MONTH))
     creep = -np.expm1(-CREEPS_PER_JUMP * exposure) / 2
     return creep.astype(np.float32), (1 - stays).astype(np.float32)

@@ -30,8 +30,7 @@ class Fitting:
         last: "Fitting | None",
     ) -> None:
         self.layout = layout = Layout(answers)
-        grouped = groups is not None and (groups >= 0).any()
-        witnesses = Witnesses(layout, groups) if groups is not None and grouped else None
+        witnesses = None if groups is None or (groups < 0).all() else Witnesses(layout, groups)
         self.known = known = instructive(layout, known)
         self.items = Items(layout, prior, known, witnesses)
         before = None if last is None else last.annotators
@@ -65,7 +64,7 @@ class Fitting:
     def _settle(self, most_passes: int) -> None:
         for done in range(most_passes):
             self._learn_parameters()
-            # The first pass only spreads the news that the annotators have yet to hear.
+            # What the first pass teaches of the annotators reaches the items only in the second.
             self.settled = self._exchange_messages() < TOLERANCE and done > 0
             if self.settled:
                 break

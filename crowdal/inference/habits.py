@@ -11,7 +11,7 @@ from crowdal.inference.layout import Block, Layout
 from crowdal.inference.numerics import links, normalize, row_sums
 from crowdal.inference.shrinkage import prior_worth
 
-# The usual weight of that prediction, in answers per cell.
+# The usual weight of what skill predicts, in answers per cell.
 USUAL_WORTH = 2
 # Whether someone sees hard items differently shows only if their table is free to, so with two
 # kinds of item the weight is fixed, and light.
@@ -39,14 +39,8 @@ class HabitLearner:
         if not n:
             return None
         counts = np.ascontiguousarray((self._by_cell @ belief).T).reshape(-1, n + 1, k)
-        # By state, since items in one state may have come while the annotator was at their worst.
-        self._by_owner.data = attends
-        attended = (self._by_owner @ belief).T[:, :n]
-        met = row_sums(counts)[:, :n]
-        attention = ((attended + attended.sum(axis=0) / (met.sum(axis=0) + 1e-9)) / (met + 1))[
-            ..., None
-        ]
         expected = np.ones_like(counts)
+        attention = self._attention(belief, attends, row_sums(counts))[:, :n, None]
         looks = crowd.patterns.reshape(-1, 1, k)
         expected[:, :n] = np.maximum(attention * looks + (1 - attention) * idle[self.owners], 1e-6)
         worth: float = WORTH_WITH_HARD_ITEMS * k
@@ -58,6 +52,14 @@ class HabitLearner:
         # So large that leaving an answer out does not move their ratio from one.
         counts[:, n], totals[:, n] = 1e9, 1e9
         return Habits(self._owner, self._cell, expected, counts, totals)
+
+    def _attention(self, belief: Floats, attends: Floats, met: Floats) -> Floats:
+        """(states, owners + 1), since one state's items may have come at someone's worst time."""
+        self._by_owner.data = attends
+        attended = (self._by_owner @ belief).T
+        overall = attended.sum(axis=0) / (met.sum(axis=0) + 1e-9)
+        attention: Floats = (attended + overall) / (met + 1)
+        return attention
 
 
 @dataclass(frozen=True)

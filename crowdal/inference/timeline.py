@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from crowdal.arrays import Bools, Ints
+from crowdal.arrays import Bools, Floats, Ints
 from crowdal.inference.answers import Answers
 from crowdal.inference.numerics import stable_order, tally
 
@@ -12,8 +12,8 @@ from crowdal.inference.numerics import stable_order, tally
 RECENT_ANSWERS, RECENT_RUN = 48, 4
 # Earlier runs lengthen with the record, which bounds the one sequential pass of a fit.
 SHORTEST_EARLIER_RUN, MOST_EARLIER_RUNS = 8, 200
-# Seconds away after which a new run starts.
-LONG_GAP = 24 * 3600
+# An absence starts a new run. It lasts at least a day, and many of the crowd's usual intervals.
+DAY, INTERVALS_PER_ABSENCE = 24 * 3600, 50
 RUNS_PER_CHUNK = 1000
 
 
@@ -30,24 +30,27 @@ class Timeline:
         # How many answers the annotator had given before this one.
         self.before = (np.arange(len(answers)) - first[self.who]).astype(np.int32)
         time = self.row.astype(float) if answers.time is None else answers.time[self.row]
-        gap = np.zeros(len(time)) if answers.time is None else np.diff(time, prepend=time[:1])
+        gap = np.diff(time, prepend=time[:1]) * (self.before > 0)
+        absence = shortest_absence(gap[self.before > 0]) if self.timed else np.inf
 
-        opening = self._opens_run() | (gap > LONG_GAP)
+        opening = self._opens_run() | (gap > absence)
         if not self.timed:
             opening &= (self.before == 0) | ~self._sorted_by_label(answers)[self.who]
         opens = np.flatnonzero(opening)
+        # By run: its first answer, its size, whose it is, and the seconds of absence before it.
         self.start = opens
         self.size = np.diff(opens, append=len(answers))
         self.annotator = self.who[opens]
-        self.gap = gap[opens]
+        self.gap = np.where(gap[opens] > absence, gap[opens], 0)
+        # By run: the annotator's answers by its end, whether it follows another, and when it ended.
         self.given = self.before[opens] + self.size
         self.follows = self.before[opens] > 0
         self.time = time[opens + self.size - 1]
         self.n_runs = np.bincount(self.annotator, minlength=answers.n_annotators)
-        # The last run of each annotator who has answered, and the seconds since.
+        # The last run of each annotator who has answered, and how long they have been absent.
         self.latest = (np.cumsum(self.n_runs) - 1)[self.count > 0]
         idle = time.max(initial=-np.inf) - self.time[self.latest]
-        self.idle = idle * self.timed
+        self.idle = np.where(idle > absence, idle, 0)
         self._align_on_the_present()
 
     def _opens_run(self) -> Bools:
@@ -84,6 +87,11 @@ class Timeline:
         edges = [*range(0, len(self.size), RUNS_PER_CHUNK), len(self.size)]
         starts = np.append(self.start, len(self.row))
         return [(slice(a, b), slice(starts[a], starts[b])) for a, b in pairwise(edges)]
+
+
+def shortest_absence(intervals: Floats) -> float:
+    usual = float(np.median(intervals)) if len(intervals) else 0.0
+    return max(DAY, INTERVALS_PER_ABSENCE * usual)
 
 
 def in_time_order(answers: Answers) -> Ints:

@@ -190,3 +190,9 @@ def test_turning_into_a_constant_clicker_is_seen():
     log = simulated_log([0.85] * 8, n_classes=2)
     log.answers.label[log.by(0) & (log.progress > 0.7)] = 1
     assert CrowdModel().fit(log.answers).skills_.conduct.tolist() == ["constant"] + [""] * 7
+
+
+def test_a_slow_pace_is_not_a_string_of_absences():
+    log = simulated_log(np.linspace(0.6, 0.9, 6))
+    slow = CrowdModel().fit(replace(log.answers, time=np.arange(1800.0) * DAY))
+    np.testing.assert_allclose(slow.probabilities_, CrowdModel().fit(log.answers).probabilities_)
