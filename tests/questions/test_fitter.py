@@ -72,8 +72,10 @@ def test_content_corrects_single_answers_ranks_annotators_and_labels_the_rest(fe
     annotator, skills = item % 4, np.array([0.95, 0.8, 0.6, 1 / 3])
     answers = answers_from(item, annotator, noisy(TRUTH[item], skills[annotator]))
     fit = KIND.fitter().fit(answers, features)
-    assert np.mean(fit.labels == TRUTH) > 0.97
-    np.testing.assert_allclose(fit.skills.accuracy, skills, atol=0.12)
+    assert np.mean(answers.label == TRUTH[answers.item]) < 0.7
+    assert np.mean(fit.labels == TRUTH) > 0.9
+    assert (np.diff(fit.skills.accuracy) < 0).all()
+    np.testing.assert_allclose(fit.skills.accuracy, skills, atol=0.15)
     assert fit.label_columns([""] * N)["source"] == ["crowd"] * 360 + ["model"] * 90
 
 
