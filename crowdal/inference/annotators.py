@@ -7,8 +7,9 @@ from crowdal.inference.answers import Answers
 from crowdal.inference.drift import USUAL_HAZARD, Chain, chances, hazards
 from crowdal.inference.items import Items
 from crowdal.inference.layout import Layout
+from crowdal.inference.leaning import lopsidedness, without_common_leaning
 from crowdal.inference.levels import ATTENDS, FLAT, GUESSES, USUAL, level_mixes
-from crowdal.inference.numerics import links, normalize, tally
+from crowdal.inference.numerics import links, normalize, sum_by, tally
 from crowdal.inference.ordering import class_clustering, evened_out
 from crowdal.inference.shrinkage import prior_worth
 from crowdal.inference.timeline import Timeline
@@ -35,6 +36,7 @@ class Annotators:
         self._slot = layout.slot[self._in_layout]
         self._label = layout.label[self._in_layout]
         self._alone = np.flatnonzero(alone[self._in_layout])
+        self._lopsided = lopsidedness(layout.label, answers.n_classes)
         at_random = answers.at_random
         self._routed = np.flatnonzero(False if at_random is None else ~at_random[timeline.row])
 
@@ -183,6 +185,8 @@ class Annotators:
         even = np.full(n_classes, 1 / n_classes)
         counts += even * prior_worth(counts, even, sharpness, EVEN_GUESSES)
         total = counts.sum(axis=1)
-        self.guess = counts / total[:, None]
-        others = counts.ravel()[who * np.int64(n_classes) + self._label] - was_guess
-        self._guessed = (others / (total[who] - was_guess)).astype(np.float32)
+        heed = sum_by(who, np.maximum(self.mix[ATTENDS], 0), len(counts))
+        self.guess = without_common_leaning(counts / total[:, None], heed, self._lopsided)
+        cell = who * np.int64(n_classes) + self._label
+        left_out = (1 - was_guess / counts.ravel()[cell]) / (1 - was_guess / total[who])
+        self._guessed = (self.guess.ravel()[cell] * left_out).astype(np.float32)

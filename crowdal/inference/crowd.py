@@ -10,11 +10,14 @@ import numpy as np
 
 from crowdal.arrays import Floats
 from crowdal.inference.layout import Layout
+from crowdal.inference.leaning import lopsidedness
 from crowdal.inference.numerics import links, normalize, one_coin, sum_by
 
 # Before the answers say otherwise, for clear items and hard ones: their shares, and how often an
 # attentive annotator knows their class. And how many items or answers those beliefs are worth.
 USUAL_SHARES, USUAL_KNOWN, USUAL_WORTH = np.array([0.75, 0.25]), np.array([0.97, 0.5]), 10
+# What the belief that classes are equally common is worth, beyond one item in each.
+EVEN_ITEMS = 4
 # Which classes are confused is learned only this far, however many the answers. The rest stays
 # even, or a rare class could turn into a bin for all the hard items.
 PATTERN_TRUST = 0.75
@@ -52,6 +55,7 @@ class CrowdLearner:
         self.layout, self._checked = layout, checked.astype(np.float32)[layout.annotator]
         n_slots, k = layout.shape
         self._by_annotator = links(layout.annotator, layout.slot, (layout.n_annotators, n_slots))
+        self._lopsided = lopsidedness(layout.label, k)
         self._by_label = links(layout.label, layout.slot, (k, n_slots))
 
     def update(self, crowd: Crowd, belief: Floats, attends: Floats, idle: Floats) -> Crowd:
@@ -60,8 +64,10 @@ class CrowdLearner:
         usual = Crowd.usual(k, n_kinds)
         counts = (np.ones(len(belief), np.float32) @ belief).astype(float).reshape(n_kinds, k)
         shares = normalize(counts.sum(axis=1) + USUAL_WORTH * usual.shares)
-        classes = normalize(counts.sum(axis=0) + 1 + USUAL_WORTH / k)
-        patterns = shrunk_patterns(self._attended(crowd, belief, attends, idle), usual.patterns)
+        classes = normalize(counts.sum(axis=0) + 1 + EVEN_ITEMS / k)
+        patterns = shrunk_patterns(
+            self._attended(crowd, belief, attends, idle), usual.patterns, self._lopsided
+        )
         return Crowd(classes, shares, patterns)
 
     def _attended(self, crowd: Crowd, belief: Floats, attends: Floats, idle: Floats) -> Floats:
@@ -77,12 +83,13 @@ class CrowdLearner:
         return counts.reshape(crowd.patterns.shape)
 
 
-def shrunk_patterns(counts: Floats, usual: Floats) -> Floats:
+def shrunk_patterns(counts: Floats, usual: Floats, lopsided: float) -> Floats:
     """Each class's hit rate leans on all classes', and its mistakes on an even spread."""
     k = counts.shape[-1]
     hits, seen, wrong = np.einsum("mkk->mk", counts), counts.sum(axis=2), 1 - np.eye(k)
     overall = (hits.sum(axis=1) + USUAL_WORTH * usual[:, 0, 0]) / (seen.sum(axis=1) + USUAL_WORTH)
     hit = ((hits + CLASS_WORTH * overall[:, None]) / (seen + CLASS_WORTH))[:, :, None]
+    hit += lopsided * (overall[:, None, None] - hit)
     mistakes = normalize((counts + MISTAKE_WORTH) * wrong + 1e-12)
     learned = np.where(wrong, (1 - hit) * mistakes, hit)
     return normalize(PATTERN_TRUST * learned + (1 - PATTERN_TRUST) * one_coin(overall, k))

@@ -14,8 +14,8 @@ from crowdal.inference.numerics import normalize, row_maxima, sum_by, tally
 # A rival's odds per unit of its votes over the leader's, from a crowd that is not seen to share
 # errors to one that shares them all.
 DISSENT, AMBIGUOUS_DISSENT = (0.05, 0.4), (0.5, 1.0)
-# The least odds against any label; and what may be added where no sharing is seen.
-LEAST_UNSEEN, UNSEEN_IF_UNSHARED = 0.0055, 0.005
+# The least odds against any label; and the range of what is added where no sharing is seen.
+LEAST_UNSEEN, UNSEEN_IF_UNSHARED = 0.0055, (0.0035, 0.005)
 HIGHEST_ODDS = 0.9
 # Errors count as wholly shared once this part of them coincide beyond chance.
 FULL_SHARING = 0.6
@@ -33,7 +33,9 @@ def with_doubt(posterior: Floats, fit: Fitting, accuracy: Floats, ambiguous: Boo
     sharing = error_sharing(fit, posterior)
     # Two of the best annotators erring together stands in for the errors that all would share.
     both_wrong = (1 - best_accuracy(accuracy, fit.annotators.timeline.count)) ** 2
-    unseen = LEAST_UNSEEN + max(sharing * both_wrong, min(both_wrong, UNSEEN_IF_UNSHARED))
+    unseen = LEAST_UNSEEN + np.interp(
+        sharing, [0, 1], [np.clip(both_wrong, *UNSEEN_IF_UNSHARED), both_wrong]
+    )
     usual, if_ambiguous = (
         np.interp(sharing, [0, 1], ends) for ends in (DISSENT, AMBIGUOUS_DISSENT)
     )

@@ -114,3 +114,13 @@ def test_a_warm_start_follows_growth_in_fewer_passes():
     assert np.abs(warm.probabilities_ - cold.probabilities_).mean() < 0.02
     # Undoing answers shrinks a log.
     assert log.accuracy(warm.fit(log.only(slice(2000))), slice(600)) > 0.75
+
+
+def test_a_rare_class_stays_rare_over_many_warm_starts():
+    log = simulated_log([0.95] * 8, 900, 2, shares=(0.95, 0.05))
+    log.answer(0.68, log.answers.item % 3 == 0)
+    model = CrowdModel(warm_start=True)
+    for _ in range(10):
+        model.fit(log.answers)
+    assert model.class_prior_[1] < 0.75 * np.mean(log.answers.label)
+    assert log.accuracy(model) > 0.9
