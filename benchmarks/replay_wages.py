@@ -1,7 +1,7 @@
 """Paid time under an hourly wage, on two real logs whose answers were timed.
 
 Compares value per cost with the same scheduler blind to time (value alone), and with random
-assignment under the same inference. Each is scored by the last fit within a given paid time.
+assignment under the same inference. Each runs at several budgets.
 """
 
 from dataclasses import replace
@@ -16,7 +16,7 @@ SETS = ("sentiment_timed", "weather_timed")
 # One unit a second, so that money is paid time.
 PAY = Pay(wage=HOUR * UNIT)
 # Budgets, in what one random answer to every item costs.
-PASSES = (1.0, 1.25, 1.5, 2.0, 2.5, 3.0)
+PASSES = (1.0, 1.5, 2.0, 3.0)
 
 
 def value_per_cost(study, budget, seed):
@@ -28,13 +28,9 @@ def at_random(study, budget, seed):
 
 
 def value_alone(study, budget, seed):
-    """Pays by the answer, and finds the number of answers whose time the budget would pay for."""
-    by_answer = replace(study, pay=Pay())
+    """Scheduled as if paid by the answer, for as many answers as the budget buys at random."""
     count = budget / mean_charge(study.pool.log.seconds)
-    for _ in range(2):
-        run = by_answer.run(common.answers(count), seed)
-        count = budget / mean_charge(run.books.seconds)
-    return run
+    return replace(study, pay=Pay()).run(common.answers(count), seed)
 
 
 def mean_charge(seconds):
@@ -55,6 +51,8 @@ def curve(method, study, seeds):
 def hours_to(accuracy, hours, scores):
     if scores.max() < accuracy:
         return f"over {hours[-1]:.1f}"
+    if scores[0] >= accuracy:
+        return f"{hours[0]:.1f} or less"
     return f"{np.interp(accuracy, np.maximum.accumulate(scores), hours):.1f}"
 
 

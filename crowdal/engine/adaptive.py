@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from crowdal.arrays import Floats, Ints
-from crowdal.engine import worth
+from crowdal.engine import checking, needs, worth
 from crowdal.engine.decisions import RETRY_SECONDS, Arrival, NoTask, Pick
 from crowdal.engine.draws import Draws, draw_lists
 from crowdal.engine.events import Event, Happening
@@ -58,7 +58,7 @@ class Adaptive:
     def notice(self, event: Event) -> None:
         state, annotator, (item,) = self._state, event.annotator, event.question.items
         if event.kind is Happening.LEASED:
-            worth.note_check(state, annotator, item)
+            checking.note_check(state, annotator, item)
         elif event.kind is Happening.ANSWERED and state.policy.turn_away:
             offer = self._offers.pop(annotator, None)
             if offer is None or offer.item != item:
@@ -78,7 +78,7 @@ class Adaptive:
         if profile.pause:
             due = probation_due(profile, state.crew.n_paused, state.turn, arrival.now)
             return (due and self._trial(arrival, "probation")) or NoTask("paused", profile.pause)
-        if profile.on_trial and (trial := self._trial(arrival, "check")):
+        if profile.trial_tasks and (trial := self._trial(arrival, "check")):
             return trial
         if pilot := self._draws.next_unasked("pilot", arrival):
             return pilot
@@ -111,7 +111,7 @@ class Adaptive:
             # First answers are left to whoever gives them for next to nothing.
             answered = items[state.pool.answers[items] > 0]
             items = answered if len(answered) else items
-        elif self._money_is_tight(arrival) and (owed := worth.owed(state, items)).any():
+        elif self._money_is_tight(arrival) and (owed := needs.owed(state, items)).any():
             return self._best(annotator, items[owed], checks=items[:0])
         return self._best(annotator, items, self._draws.checks(arrival, CHECK_DRAWS))
 
@@ -119,7 +119,7 @@ class Adaptive:
         candidates = np.concatenate([items, checks], dtype=np.intp)
         rates = worth.rates(self._state, annotator, candidates)
         # A suspicion decides what someone is asked, but is no reason to prefer them to others.
-        watch = worth.vigilance(self._state, annotator, candidates)
+        watch = checking.vigilance(self._state, annotator, candidates)
         best = int((rates if watch is None else rates + watch).argmax())
         item, is_check = int(candidates[best]), best >= len(items)
         reason = "check" if is_check else "relabel" if self._state.pool.answers[item] else "new"

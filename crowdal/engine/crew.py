@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from crowdal.arrays import Floats
+from crowdal.arrays import Bools, Floats
 from crowdal.engine.plan import Arrays
 from crowdal.engine.snapshot import Member
 
@@ -19,6 +19,11 @@ COLLAPSE_RATE = 0.003
 # Even the best slip, so no one answer counts for more than this.
 MOST_SURPRISE = 6.0
 MOST_SUSPICION = 1e4
+
+
+def charges(price: Any, wage: Any, seconds: Any) -> Any:
+    """The expected millionths for answers that take this long. A negative wage means none."""
+    return np.where(wage < 0, price, np.minimum(price, wage * seconds / HOUR))
 
 
 @dataclass(slots=True)
@@ -45,8 +50,8 @@ class Profile:
     # The Shiryaev-Roberts statistic for their having lately turned to guessing. It grows by one
     # with each answer that nothing vouches for, falls with agreement and leaps with surprise.
     suspicion: float = 0.0
-    # Looks useless, but not yet surely enough to be paused.
-    on_trial: bool = False
+    # Checks still due under this plan to someone who looks useless, but not yet surely.
+    trial_tasks: int = 0
     # Why they are paused; empty if they are not.
     pause: str = ""
     # Their latest answer's time and its place among all answers.
@@ -79,7 +84,7 @@ class Profile:
         """The expected millionths for an answer on items of this relative effort."""
         if self.wage < 0:
             return float(self.price)
-        return np.minimum(self.price, self.wage * self.seconds / HOUR * np.float64(effort))
+        return charges(self.price, self.wage, self.seconds * np.float64(effort))
 
 
 class Crew:
@@ -105,6 +110,10 @@ class Crew:
             values = {name: column[row].item() for name, column in self.arrays.items()}
             self._profiles[annotator] = Profile(**values)
         return self._profiles[annotator]
+
+    def fills_slots(self) -> Bools:
+        """`Profile.fills_slots` for everyone in the plan."""
+        return np.asarray((self.arrays["pause"] == "") & ~self.arrays["suspended"])
 
     def cost(self, annotator: int, effort: Floats | float = 1.0) -> Any:
         """What an answer is weighed against: its charge, but never nothing."""

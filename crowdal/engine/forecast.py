@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from crowdal.arrays import Floats
-from crowdal.engine import worth
+from crowdal.engine import needs
 from crowdal.engine.plan import Outlook
 from crowdal.engine.snapshot import Snapshot
 from crowdal.engine.state import State
@@ -49,16 +49,16 @@ def _answers_needed(state: State, skill: float, n_askable: int) -> float:
     skill = min(max(skill, 0.1), 0.98)
     stride = skill * math.log((1 + skill) / (1 - skill))
     distance = np.log((1 - goal) / goal) - np.log((1 - doubt) / doubt)
-    steps = np.where(distance > 0, distance / stride + 0.5, worth.owed(state, items))
-    return scale * float(np.minimum(steps, room)[worth.wanted(state, items)].sum())
+    steps = np.where(distance > 0, distance / stride + 0.5, needs.owed(state, items))
+    return scale * float(np.minimum(steps, room)[needs.wanted(state, items)].sum())
 
 
 def _doubt_allowed(state: State, doubt: Floats) -> float:
     target, estimate = state.policy.target_accuracy, state.outlook.estimate
     if target is None:
-        return worth.SETTLED
+        return needs.SETTLED
     margin = 0.0 if estimate is None else min(estimate.accuracy - estimate.low, (1 - target) / 3)
     # An item that is pushed past a level ends up with about half that doubt.
-    levels = np.geomspace(worth.SETTLED, 0.49, 24)
+    levels = np.geomspace(needs.SETTLED, 0.49, 24)
     left = np.where(doubt > levels[:, None], levels[:, None] / 2, doubt).mean(1)
-    return float(levels[left <= 1 - target - margin].max(initial=worth.SETTLED))
+    return float(levels[left <= 1 - target - margin].max(initial=needs.SETTLED))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from crowdal.arrays import Floats
+from crowdal.arrays import Bools, Floats
 from crowdal.engine.policy import Policy
 from crowdal.engine.snapshot import Snapshot
 
@@ -15,11 +15,11 @@ GROWTH, PER_ANNOTATOR, LEAST_GROWTH = 1 / 12, 8, 1 / 40
 SHARE_OF_SIZE = 1 / 200
 
 
-def wear(snapshot: Snapshot, policy: Policy, shares: Floats) -> Floats:
+def wear(snapshot: Snapshot, policy: Policy, shares: Floats, on_trial: Bools) -> Floats:
     """The part of a plan's life that one answer uses up, by annotator.
 
     `shares` is each one's charge beside the usual one. An answer that costs next to nothing
-    risks next to nothing on an old plan.
+    risks next to nothing on an old plan; one given on trial calls for a verdict soon.
     """
     who = snapshot.answers.annotator
     shares = shares.clip(max=1)
@@ -33,4 +33,4 @@ def wear(snapshot: Snapshot, policy: Policy, shares: Floats) -> Floats:
     size = max(snapshot.n_items, len(who))
     shortest = max(SHORTEST, SHARE_OF_SIZE * size, 2 * len(snapshot.open_tasks))
     longest = max(shortest, len(who) / 2)
-    return (shares / max(life, SHORTEST)).clip(1 / longest, 1 / shortest)
+    return np.where(on_trial, 1, shares / max(life, SHORTEST)).clip(1 / longest, 1 / shortest)

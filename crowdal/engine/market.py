@@ -16,7 +16,7 @@ from crowdal.engine.state import State
 # The latest answers that set the going rate.
 REMEMBERED = 16
 # The share of the going rate that a task must be worth. A small team can spare nobody.
-GOOD_ENOUGH, GOOD_ENOUGH_IN_SMALL_TEAM = 0.85, 0.5
+GOOD_ENOUGH, GOOD_ENOUGH_IN_SMALL_TEAM = 0.85, 0.35
 SMALL_TEAM = 3
 # What is left of the going rate after each annotator who falls short of it.
 FADE = 0.99

@@ -31,6 +31,8 @@ SMALLEST_LEAD = 0.35
 # Nor can one that has fallen to this share of its usual lead: the items or the task have changed.
 SHARED_FALL = 0.75
 FEWEST_ANSWERS = 12
+# Checks that one plan gives to someone on trial.
+TRIAL_TASKS = 8
 # However poor they look, pausing never leaves fewer than this to do the work.
 FEWEST_WORKING = 2
 # The crowd's level is judged from those who gave one of this many latest answers, per member.

@@ -6,24 +6,24 @@ import numpy as np
 
 from crowdal.arrays import Floats, Ints
 from crowdal.engine.accuracy import Z
-from crowdal.engine.crew import BARGAIN, HOUR, MOST_SURPRISE, MOST_SUSPICION, Crew, Profile
+from crowdal.engine.checking import ANSWER_VARIANCE
+from crowdal.engine.crew import BARGAIN, Crew, Profile, charges
 from crowdal.engine.lifetime import wear
-from crowdal.engine.pausing import Verdicts
+from crowdal.engine.pausing import TRIAL_TASKS, Verdicts
+from crowdal.engine.plan import Arrays
 from crowdal.engine.policy import Policy
 from crowdal.engine.snapshot import Member, Snapshot
+from crowdal.engine.suspicion import suspicions
 from crowdal.engine.timing import Timing
-from crowdal.engine.worth import ANSWER_VARIANCE
 from crowdal.inference.answers import Answers
 from crowdal.questions.fit import Fit
-from crowdal.selection.choice_beliefs import blind_guess
 
 # It takes this many annotators for their agreement to show which of them is right.
 FEWEST_WITNESSES = 3
+# The widest standard deviation that an accuracy is taken to have.
 NEWCOMER_SPREAD = 0.2
 # What one overlapping answer shows about its author, beside one on gold.
 OVERLAP_WORTH = 0.5
-# How many of their latest answers can raise suspicion of an annotator.
-SUSPICION_SPAN = 40
 # What a model can learn from one cheap source before it needs others to check that source.
 HEAD_START, MOST_PER_OTHER_ANSWER = 80, 4
 
@@ -51,44 +51,61 @@ def profile_crew(
     timing: Timing | None,
 ) -> Crew:
     """Columns have a row per member, and a last one for a newcomer."""
-    skills, members = fit.skills, snapshot.members
-    chance = chance_accuracy(fit)
+    terms = _terms(snapshot.members, timing)
+    charge = charges(terms["price"], terms["wage"], terms["seconds"])
+    share = charge / charge[-1] if charge[-1] else np.ones(len(charge))
+    given = np.append(fit.skills.answers, 0)
+    prolific = given > HEAD_START + MOST_PER_OTHER_ANSWER * (len(answers) - given)
+    on_trial = np.isin(np.arange(len(given)), verdicts.on_trial)
+    return Crew(
+        {
+            **terms,
+            **_skill(answers, fit, has_gold=bool(snapshot.gold)),
+            **_recent_work(answers, fit, snapshot.answers.time),
+            "answers": given,
+            "wear": wear(snapshot, policy, share, on_trial),
+            "dominant": prolific & (share <= BARGAIN) & (fit.model is not None),
+            "pause": np.array([verdicts.paused.get(row, "") for row in range(len(given))]),
+            "trial_tasks": on_trial * TRIAL_TASKS,
+        }
+    )
+
+
+def _terms(members: Sequence[Member], timing: Timing | None) -> Arrays:
+    rows = [*members, _typical_terms(members)]
+    return {
+        "price": np.array([member.price for member in rows]),
+        "wage": np.array([-1 if member.wage is None else member.wage for member in rows]),
+        "seconds": timing.seconds if timing else np.full(len(rows), Profile().seconds),
+        "group": np.append(group_numbers(members), -1),
+        "suspended": np.array([member.suspended for member in rows]),
+    }
+
+
+def _skill(answers: Answers, fit: Fit, has_gold: bool) -> Arrays:
+    skills, chance = fit.skills, chance_accuracy(fit)
     skill = skill_above(np.append(skills.accuracy_now, skills.typical), chance)
     best = max(skill.max(), 0.01)
     spread = np.append(skills.high - skills.low, skills.typical_high - skills.typical_low) / (2 * Z)
-    checkable = bool(snapshot.gold) or np.count_nonzero(skills.answers) >= FEWEST_WITNESSES
-    terms = [*members, _typical_terms(members)]
-    last_turn = _last_turns(answers, np.arange(len(answers)))
-    missed = np.flatnonzero(answers.label != fit.labels[answers.item])
-    since_miss = np.arange(len(answers)) >= _last_turns(answers, missed)[answers.annotator]
-    price = np.array([member.price for member in terms])
-    wage = np.array([-1 if member.wage is None else member.wage for member in terms])
-    seconds = timing.seconds if timing else np.full(len(terms), Profile().seconds)
-    charge = np.where(wage < 0, price, np.minimum(price, wage * seconds / HOUR))
-    share = charge / charge[-1] if charge[-1] else np.ones(len(terms))
-    given = np.append(skills.answers, 0)
-    prolific = given > HEAD_START + MOST_PER_OTHER_ANSWER * (len(answers) - given)
-    return Crew(
-        {
-            "price": price,
-            "wage": wage,
-            "wear": wear(snapshot, policy, share),
-            "dominant": prolific & (share <= BARGAIN) & (fit.model is not None),
-            "group": np.append(group_numbers(members), -1),
-            "suspended": np.array([member.suspended for member in terms]),
-            "seconds": seconds,
-            "answers": given,
-            "standing": np.maximum(skill, 0.01) / best,
-            "standing_error": spread / (1 - chance) / best,
-            "variance": np.minimum(spread**2, _unexplored(answers, fit)) * checkable,
-            "pause": np.array([verdicts.paused.get(a, "") for a in range(len(terms))]),
-            "on_trial": np.isin(np.arange(len(terms)), verdicts.on_trial),
-            "suspicion": _suspicion(answers, fit),
-            "last_time": np.append(0, snapshot.answers.time)[last_turn],
-            "last_turn": last_turn,
-            "streak": np.bincount(answers.annotator[since_miss], minlength=len(terms)),
-        }
-    )
+    checkable = has_gold or np.count_nonzero(skills.answers) >= FEWEST_WITNESSES
+    return {
+        "standing": np.maximum(skill, 0.01) / best,
+        "standing_error": spread / (1 - chance) / best,
+        "variance": np.minimum(spread**2, _unexplored(answers, fit)) * checkable,
+    }
+
+
+def _recent_work(answers: Answers, fit: Fit, time: Floats) -> Arrays:
+    rows = np.arange(len(answers))
+    last_turn = _last_turns(answers, rows)
+    last_miss = _last_turns(answers, rows[answers.label != fit.labels[answers.item]])
+    since_miss = rows >= last_miss[answers.annotator]
+    return {
+        "last_turn": last_turn,
+        "last_time": np.append(0, time)[last_turn],
+        "streak": np.bincount(answers.annotator[since_miss], minlength=len(last_turn)),
+        "suspicion": suspicions(answers, fit),
+    }
 
 
 def _unexplored(answers: Answers, fit: Fit) -> Floats:
@@ -101,33 +118,6 @@ def _unexplored(answers: Answers, fit: Fit) -> Floats:
         answers.annotator, fit.answer_counts[answers.item] > 1, answers.n_annotators + 1
     )
     return 1 / (NEWCOMER_SPREAD**-2 + OVERLAP_WORTH * overlapping / ANSWER_VARIANCE)
-
-
-def _suspicion(answers: Answers, fit: Fit) -> Floats:
-    """`Profile.weigh_answer` over each annotator's latest answers, all at once."""
-    order = np.argsort(answers.annotator, kind="stable")
-    ends = np.bincount(answers.annotator, minlength=answers.n_annotators).cumsum()
-    rows = order[ends[answers.annotator[order]] - np.arange(len(order)) <= SUSPICION_SPAN]
-    who = answers.annotator[rows]
-    steps = np.log(_surprises(answers, fit, rows).clip(1e-3, MOST_SURPRISE))
-    totals = np.bincount(who, steps, answers.n_annotators).cumsum()
-    from_here_on = totals[who] - steps.cumsum() + steps
-    return np.bincount(who, np.exp(from_here_on), answers.n_annotators + 1).clip(0, MOST_SUSPICION)
-
-
-def _surprises(answers: Answers, fit: Fit, rows: Ints) -> Floats:
-    """`Beliefs.surprise` for answers that the fit has taken in, with one number for a skill."""
-    item, label = answers.item[rows], answers.label[rows]
-    right = fit.skills.accuracy_now[answers.annotator[rows]].clip(0.01, 0.99)
-    wrong = (1 - right) / (answers.n_classes - 1)
-    after, blind = fit.probabilities[item, label], blind_guess(fit.crowd.class_prior_)[label]
-    before = after * wrong / (after * wrong + (1 - after) * right)
-    alone = (fit.answer_counts[item] == 1) & (after < 1)
-    before = np.where(
-        alone, np.broadcast_to(fit.prior, fit.probabilities.shape)[item, label], before
-    )
-    lead = right - wrong
-    return np.asarray((wrong + lead * blind) / (wrong + lead * before))
 
 
 def _typical_terms(members: Sequence[Member]) -> Member:

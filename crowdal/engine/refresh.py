@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from crowdal.arrays import Floats
+from crowdal.arrays import Floats, Ints
 from crowdal.engine import worth
 from crowdal.engine.accuracy import estimate_accuracy
+from crowdal.engine.checking import curiosity
 from crowdal.engine.crew import Crew
 from crowdal.engine.encoding import encode_answers, encode_known
 from crowdal.engine.forecast import with_forecast
@@ -52,20 +53,13 @@ class Engine:
         reviewed = encode_known(snapshot.reviewed, snapshot.n_items, self._label_type)
         groups = group_numbers(snapshot.members)
         fit = self._fitter.fit(answers, features, gold, reviewed, groups)
-        chance = chance_accuracy(fit)
         may_pause = policy.overlap is None and policy.turn_away
-        verdicts = judge(snapshot, fit.skills, chance) if may_pause else Verdicts()
-        outlook = Outlook(
-            answers=len(answers),
-            has_model=fit.model is not None,
-            estimate=estimate_accuracy(fit, answers, reviewed, policy.seed),
-        )
+        verdicts = judge(snapshot, fit.skills, chance_accuracy(fit)) if may_pause else Verdicts()
         timing = fit_timing(snapshot) if _has_wages(snapshot) else None
         crew = profile_crew(snapshot, policy, answers, fit, verdicts, timing)
-        counted = np.array([crew[a].fills_slots for a in range(crew.n_known)], bool)
         pool = Pool.of(
             snapshot,
-            counted[answers.annotator],
+            crew.fills_slots()[answers.annotator],
             policy.max_answers,
             gold=gold != NO_LABEL,
             closed=(gold != NO_LABEL) | (reviewed != NO_LABEL) | fit.ambiguous,
@@ -73,11 +67,18 @@ class Engine:
             effort=1 if timing is None else timing.effort,
             dissent=_dissent(answers, fit),
         )
-        grouped = groups[answers.annotator] >= 0
-        by_group = Roll.of(answers.item[grouped], groups[answers.annotator[grouped]])
-        beliefs = self._maker.from_fit(fit)
-        state = State(policy, outlook, pool, crew, beliefs, by_group, self._maker.mistake_price)
-        state.outlook = with_forecast(state, snapshot, skill_above(fit.skills.accuracy_now, chance))
+        estimate = estimate_accuracy(fit, answers, reviewed, policy.seed)
+        state = State(
+            policy,
+            Outlook(len(answers), has_model=fit.model is not None, estimate=estimate),
+            pool,
+            crew,
+            self._maker.from_fit(fit),
+            _by_group(answers, groups),
+            self._maker.mistake_price,
+        )
+        skill = skill_above(fit.skills.accuracy_now, chance_accuracy(fit))
+        state.outlook = with_forecast(state, snapshot, skill)
         _add_worth_of_checking(state, answers)
         return Outcome(self._plan(state, answers), fit, verdicts.paused)
 
@@ -106,6 +107,11 @@ def _has_wages(snapshot: Snapshot) -> bool:
     return any(member.wage is not None for member in snapshot.members)
 
 
+def _by_group(answers: Answers, groups: Ints) -> Roll:
+    group = groups[answers.annotator]
+    return Roll.of(answers.item[group >= 0], group[group >= 0])
+
+
 def _dissent(answers: Answers, fit: Fit) -> Floats:
     against = np.bincount(answers.item, answers.label != fit.labels[answers.item], answers.n_items)
     dissent: Floats = against / (fit.answer_counts + 1)
@@ -115,7 +121,7 @@ def _dissent(answers: Answers, fit: Fit) -> Floats:
 def _add_worth_of_checking(state: State, answers: Answers) -> None:
     """Settling an item also shows whether those who answered it before were right."""
     crew = state.crew.arrays
-    each = worth.curiosity(state, crew["answers"], crew["variance"])
+    each = curiosity(state, crew["answers"], crew["variance"])
     total = np.bincount(answers.item, each[answers.annotator], answers.n_items)
     state.pool.leverage += total / np.sqrt(np.maximum(state.pool.answers, 1))
 

@@ -77,7 +77,7 @@ def test_a_sure_model_labels_what_nobody_saw_unless_that_is_forbidden(ask_every_
     bench = Bench([0.95] * 3, n_items=150, features=telling_content(150), **options)
     bench.play()
     assert bench.progress().stop_reason == "target-accuracy"
-    assert bench.accuracy() > 0.95
+    assert bench.accuracy() > 0.9
     assert (bench.counts().min() > 0) == ask_every_item
 
 

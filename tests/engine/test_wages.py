@@ -11,7 +11,7 @@ SECONDS_PER_CHARACTER = (0.05, 0.05, 0.05, 0.5)
 
 def timed(pause_every=None):
     """Odd items are ten times as long as even ones, and the last annotator ten times as slow."""
-    bench = Bench([0.9] * 4, n_items=200, budget=10**7)
+    bench = Bench([1.0] * 4, n_items=200, budget=10**7)
     bench.members = [Member(1000 * UNIT, wage=3600 * UNIT)] * 4
     bench.sizes = np.where(np.arange(200) % 2, 1000.0, 100.0)
     for item in range(50):
