@@ -5,6 +5,7 @@ repeats its mistakes on digits that look alike. Run it with `python examples/che
 """
 
 from dataclasses import replace
+from statistics import fmean
 
 from sklearn.datasets import load_digits
 
@@ -16,6 +17,7 @@ from crowdal.simulation.spec import Group
 from crowdal.simulation.spec_file import load_spec
 from crowdal.simulation.study import Study
 
+BUDGET, SEEDS = 80, 3
 MACHINE = Group(
     "machine", 0.85, mistakes="content", price=UNIT // 50, seconds=0.2, arrivals_per_hour=36_000
 )
@@ -39,11 +41,12 @@ def main():
         "machine alone": replace(people, groups=(MACHINE,)),
         "machine and people": replace(people, groups=(*people.groups, MACHINE)),
     }
-    print(f"{'simulated crowd':20}{'spent':>6}{'answers':>9}{'labels right':>14}")
+    print(f"Means of {SEEDS} simulated runs with a budget of {BUDGET}:")
     for name, crowd in crowds.items():
-        run = Study(pool, crowd).run(budget=80 * UNIT)
-        right = pool.score(run.fit.labels)
-        print(f"{name:20}{run.books.spent / UNIT:6.0f}{len(run.books):9}{right:14.1%}")
+        runs = [Study(pool, crowd).run(BUDGET * UNIT, seed) for seed in range(SEEDS)]
+        spent = fmean(run.books.spent / UNIT for run in runs)
+        right = fmean(pool.score(run.fit.labels) for run in runs)
+        print(f"  {name:20} spent {spent:.0f}, {right:.1%} of labels right")
 
 
 if __name__ == "__main__":

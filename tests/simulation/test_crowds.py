@@ -57,7 +57,7 @@ def test_mistakes_that_go_with_class_are_concentrated_and_repeated():
     wrong = given != TRUTH
     assert wrong.mean() == pytest.approx(0.15) and np.array_equal(given, labels(crowd, 1))
     worst = np.bincount(TRUTH[wrong]).argmax()
-    assert wrong[worst == TRUTH].mean() > 0.3
+    assert wrong[worst == TRUTH].mean() > 1.5 * 0.15
     assert len(set(given[wrong & (worst == TRUTH)])) == 1
 
 

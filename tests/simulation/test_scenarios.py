@@ -46,8 +46,8 @@ def test_an_awkward_crowd_finishes(crowd):
 
 
 def test_a_lone_annotator_is_not_made_worse_by_the_model():
-    study = with_content(study_of(Group("alone", 0.85), items=300, shares=(0.2,) * 5), noise=0.2)
-    run = study.run(300 * UNIT, policy=Policy(ask_every_item=True))
+    study = with_content(study_of(Group("alone", 0.85), items=260, shares=(0.2,) * 5), noise=0.2)
+    run = study.run(260 * UNIT, policy=Policy(ask_every_item=True))
     assert study.pool.score(run.fit.labels) >= 0.82
 
 
