@@ -26,7 +26,7 @@ _BUDGET_SPENT = NoTask("done", "The campaign's budget is spent.")
 _BUDGET_HELD = NoTask(
     "wait", "The rest of the budget is held for tasks that others have open.", RETRY_SECONDS
 )
-_PLAN_OUTDATED = NoTask("wait", "The campaign is taking in new answers.", RETRY_SECONDS)
+_PLAN_OUTDATED = NoTask("wait", "The campaign has just changed; more work may follow.", 1)
 
 
 def barred(books: Books, annotator: Row[Any]) -> NoTask | None:
@@ -64,7 +64,7 @@ def new_task(
     for _ in range(MOST_REFUSALS):
         pick = scheduler.pick(arrival)
         if isinstance(pick, NoTask):
-            return pick
+            return _PLAN_OUTDATED if pick.status == "done" and books.plan_outdated else pick
         price = quote(pick.question) if quote else member.price
         if price > books.money_left:
             update_annotator(books, annotator.number, needs=price)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, insert, select, update
+from sqlalchemy import Connection, Row, bindparam, insert, or_, select, update
 
 from crowdal.campaigns.event_log import encode_event
 from crowdal.campaigns.settings import Settings, settings_from_json
@@ -23,6 +23,7 @@ _TOTALS = (
     "next_expiry",
     "revision",
     "wanted_revision",
+    "changed_revision",
 )
 _totals = attrgetter(*_TOTALS)
 # Statements on the fast path are built once; building one costs as much as running it.
@@ -34,7 +35,7 @@ _INSERT_EVENTS = insert(events)
 _WAKE = update(jobs).where(
     jobs.c.campaign_id == bindparam("campaign"),
     jobs.c.kind.in_(["dispatch", "watch"]),
-    jobs.c.due_at.is_(None),
+    or_(jobs.c.due_at.is_(None), jobs.c.due_at > bindparam("now")),
 )
 
 
@@ -67,6 +68,7 @@ class Books:
     next_expiry: float
     revision: int
     wanted_revision: int
+    changed_revision: int
     events: list[Event] = field(default_factory=list)
     # Whether this transaction has given background jobs something to do.
     has_jobs: bool = False
@@ -91,14 +93,25 @@ class Books:
     def refresh_owed(self) -> bool:
         return bool(self.wanted_revision > self.row.plan_revision)
 
+    @property
+    def plan_outdated(self) -> bool:
+        """Whether the scheduler is unaware of a change, which may have made work."""
+        return bool(self.changed_revision > self.row.plan_revision)
+
     def record(self, event: Event) -> None:
         self.revision += 1
         self.events.append(event)
 
-    def outdate_plan(self) -> None:
-        """Note a change that only a refresh can take in; one in flight will not have seen it."""
+    def outdate_plan(self, *, may_reopen: bool = False) -> None:
+        """Note a change that a refresh should take in; one in flight will not have seen it.
+
+        If it `may_reopen` items that the scheduler takes for finished, nobody is told "done" until
+        then.
+        """
         self.revision += 1
         self.wanted_revision = self.revision
+        if may_reopen:
+            self.changed_revision = self.revision
         self.wake_jobs()
 
     def want_refresh(self) -> None:
@@ -107,7 +120,7 @@ class Books:
 
     def wake_jobs(self) -> None:
         """Have machines and the event watch, which sleep while there is no work, look again."""
-        self.connection.execute(_WAKE, {"campaign": self.id, "due_at": self.now})
+        self.connection.execute(_WAKE, {"campaign": self.id, "now": self.now, "due_at": self.now})
         self.has_jobs = True
 
     def update(self, **columns: Any) -> None:

@@ -78,7 +78,7 @@ class Campaign:
         self._service.database.close()
 
     def status(self) -> dict[str, Any]:
-        return campaign_status(self._service, self._id)
+        return campaign_status(self._service, self._id, self.refresh if self.auto_refresh else None)
 
     def add_items(self, items: Any) -> Added:
         return item_import.add_items(self._service, self._id, items)

@@ -50,7 +50,7 @@ def create_campaign(
     with (
         staged(new_items, settings) as stage,
         closing(open_database(database_url, create=True)) as database,
-        database.write() as connection,
+        database.write(bulk=True) as connection,
     ):
         now = time.time()
         row = {

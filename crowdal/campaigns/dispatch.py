@@ -77,6 +77,7 @@ class _Dispatcher:
         self._stopping = stopping
         self._until = time.monotonic() + RUN_SECONDS
         self._failed_at = 0.0
+        self._has_answered = annotator.n_answers > 0
 
     def work(self) -> None:
         ended: dict[_Call, Attempt] = {}
@@ -143,6 +144,7 @@ class _Dispatcher:
         if attempt.fault is None:
             leases.accept(books, task, attempt.label, cost)
             health.note_success()
+            self._has_answered = True
             return cost
         task.faults += attempt.fault is Fault.REPLY
         _give_back(books, task, cost)
@@ -168,12 +170,14 @@ class _Dispatcher:
             return 0
         if is_overdue(books, staleness):
             return REFRESH_POLL_SECONDS
-        room = (1 if health.failures > 1 else self._spec.concurrency) - len(self._calls)
+        # Until a call has worked, more of them would only multiply the cost of failing.
+        proven = self._has_answered and not health.failures
+        room = (self._spec.concurrency if proven else 1) - len(self._calls)
         retries = leases.renewable_tasks(books, self._number) if room > 0 else []
         for _ in range(room):
             if health.next_call_at > books.now:
                 return health.next_call_at - books.now
-            work = self._next_task(books, annotator, retries)
+            work = self._next_task(books, annotator, retries, failing=health.failures > 0)
             if isinstance(work, NoTask):
                 # Only a change or a refresh, which both wake the job, can give a finished one more.
                 return None if work.status == "done" else work.retry_after or 30
@@ -184,14 +188,20 @@ class _Dispatcher:
                 health.next_call_at = books.now + 60 / self._spec.per_minute
         return LONGEST_IDLE
 
-    def _next_task(self, books: Books, annotator: Row[Any], retries: list[Task]) -> Task | NoTask:
+    def _next_task(
+        self, books: Books, annotator: Row[Any], retries: list[Task], *, failing: bool
+    ) -> Task | NoTask:
         def quote(question: Question) -> int:
             machine = self._calls.machine
             return machine.worst_case(build_request(books, self._spec, machine, question)) or 0
 
-        return renew(books, annotator, retries) or new_task(
+        # While it is failing, new items go first: retries would use up their chances in an outage.
+        if not failing and (task := renew(books, annotator, retries)):
+            return task
+        work = new_task(
             self._run.service, books, annotator, quote if self._spec.token_prices else None
         )
+        return work if isinstance(work, Task) else renew(books, annotator, retries) or work
 
     def _save(self, books: Books, annotator: Row[Any], health: Health, costs: list[int]) -> None:
         columns = asdict(health)

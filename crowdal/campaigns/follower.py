@@ -14,7 +14,7 @@ from crowdal.store.tables import plans
 
 class Follower:
     def __init__(self, connection: Connection, campaign: Row[Any]) -> None:
-        settings = settings_from_json(campaign.settings)
+        settings = settings_from_json(_planned_under(campaign))
         self._built_from = _basis(campaign)
         self._revision: int = campaign.plan_revision
         # The transaction in hand, and how many of its events have been taken in.
@@ -45,7 +45,13 @@ class Follower:
 
 
 def _basis(campaign: Row[Any]) -> tuple[Any, ...]:
-    return campaign.plan_id, campaign.n_items, campaign.settings
+    return campaign.plan_id, campaign.n_items, _planned_under(campaign)
+
+
+def _planned_under(campaign: Row[Any]) -> str:
+    """A plan only makes sense under its own policy. A new one applies from the next refresh."""
+    settings: str = campaign.plan_settings or campaign.settings
+    return settings
 
 
 def _load_plan(connection: Connection, campaign: Row[Any]) -> Plan | None:

@@ -62,7 +62,7 @@ def add_items(service: Service, campaign_id: int, source: Any) -> Added:
     new_items = read_items(source)
     if settings.gold_column in new_items.columns:
         new_items = read_items(source, settings.gold_column)
-    with staged(new_items, settings) as stage, service.change(campaign_id) as books:
+    with staged(new_items, settings) as stage, service.change(campaign_id, bulk=True) as books:
         return store_items(books, stage)
 
 

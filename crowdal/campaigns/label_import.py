@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import defaultdict
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -26,6 +27,9 @@ from crowdal.store.tables import annotators, answers
 # A question's id and an annotator's number.
 Pair = tuple[int, int]
 
+# Exports give times to the millisecond.
+SAME_MOMENT = 0.002
+
 _COLUMNS = (
     "campaign_id",
     "question_id",
@@ -45,31 +49,34 @@ def import_answers(service: Service, campaign_id: int, source: Any) -> Added:
     import changes nothing.
     """
     rows = read_answers(source)
-    with service.change(campaign_id) as books:
+    with service.change(campaign_id, bulk=True) as books:
         values = _values(books, rows)
         pairs = _pairs(books, rows)
         latest = {pairs[row]: row for row in rows.latest().tolist()}
-        stored = _live_answers(books, list({question for question, _ in latest}))
+        stored = _stored_answers(books, list({question for question, _ in latest}))
+        times = _filled(rows.time, None, len(rows))
         changed = {
             pair: row
             for pair, row in latest.items()
-            if pair not in stored or stored[pair].value != values[rows.label.codes[row]]
+            if pair not in stored
+            or not _has(stored[pair], values[rows.label.codes[row]], times[row])
         }
-        for batch in batches(stored[pair].id for pair in changed if pair in stored):
+        replaced = (a.id for pair in changed for a in stored.get(pair, []) if not a.superseded_at)
+        for batch in batches(replaced):
             books.connection.execute(
                 update(answers).where(answers.c.id.in_(batch)).values(superseded_at=books.now)
             )
         kept = _insert(books, rows, values, pairs, changed)
         if kept:
             _recount(books)
-            books.outdate_plan()
+            books.outdate_plan(may_reopen=True)
     return Added(kept, len(rows) - kept)
 
 
 def import_truths(service: Service, campaign_id: int, source: Any, kind: TruthSource) -> int:
     """Store labels from a file, a frame or a mapping of item to label."""
     labels = dict(source) if isinstance(source, Mapping) else read_labels(source)
-    with service.change(campaign_id) as books:
+    with service.change(campaign_id, bulk=True) as books:
         numbers = item_numbers(books, list(labels))
         if unknown := [name for name in labels if name not in numbers]:
             raise InputError(f"The campaign has no item {unknown[0]!r}.")
@@ -109,15 +116,22 @@ def _pairs(books: Books, rows: AnswerRows) -> list[Pair]:
     return [(question_ids[item], known[names[annotator]]) for item, annotator in codes]
 
 
-def _live_answers(books: Books, question_ids: list[int]) -> dict[Pair, Any]:
-    live = select(answers.c.question_id, answers.c.annotator, answers.c.id, answers.c.value).where(
-        answers.c.superseded_at.is_(None)
+def _stored_answers(books: Books, question_ids: list[int]) -> dict[Pair, list[Any]]:
+    wanted = select(*answers.c["question_id", "annotator", "id", "value", "time", "superseded_at"])
+    by_pair = defaultdict(list)
+    for batch in batches(question_ids):
+        for answer in books.connection.execute(wanted.where(answers.c.question_id.in_(batch))):
+            by_pair[answer.question_id, answer.annotator].append(answer)
+    return by_pair
+
+
+def _has(history: list[Any], value: Any, time: float | None) -> bool:
+    """Whether this is the answer that counts or, going by its time, one since corrected."""
+    return any(
+        answer.superseded_at is None or (time is not None and abs(answer.time - time) < SAME_MOMENT)
+        for answer in history
+        if answer.value == value
     )
-    return {
-        (answer.question_id, answer.annotator): answer
-        for batch in batches(question_ids)
-        for answer in books.connection.execute(live.where(answers.c.question_id.in_(batch)))
-    }
 
 
 def _insert(

@@ -20,6 +20,10 @@ from crowdal.errors import ConflictError, ExpiredError, NotFoundError
 from crowdal.store.tables import TaskState, flags
 
 LONGEST_COMMENT = 2_000
+# Undoing opens tasks beside the one in hand, and each holds a slot and money.
+MOST_OPEN = 5
+# An undone answer stays paid, so only so many may be left without a new one: a few, and a share.
+WITHDRAWALS, WITHDRAWN_SHARE = 3, 0.05
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,7 @@ class Reply:
 
 
 # What to do with one of the annotator's tasks. If it returns the task, that is shown next.
-Step = Callable[[Books, Task], Task | None]
+Step = Callable[[Books, Task, Row[Any]], Task | None]
 
 
 class Labeling:
@@ -47,7 +51,7 @@ class Labeling:
         return self._run(None)
 
     def answer(self, task_id: str, label: object, *, lease_next: bool = True) -> Reply:
-        def step(books: Books, task: Task) -> None:
+        def step(books: Books, task: Task, annotator: Row[Any]) -> None:
             value = books.settings.label_type.parse(label)
             if task.state == TaskState.SKIPPED:
                 raise ConflictError("This task was skipped; undo that before answering it.")
@@ -60,12 +64,12 @@ class Labeling:
                     "This task ran out of time and its place has been taken, "
                     "so the answer was not saved."
                 )
-            leases.accept(books, task, value)
+            leases.accept(books, task, value, leases.charge_for(books, task, annotator.paid_until))
 
         return self._run((task_id, step), lease_next)
 
     def skip(self, task_id: str, *, lease_next: bool = True) -> Reply:
-        def step(books: Books, task: Task) -> None:
+        def step(books: Books, task: Task, annotator: Row[Any]) -> None:
             if task.state == TaskState.ANSWERED:
                 raise ConflictError("This task has an answer; undo that before skipping it.")
             if task.state != TaskState.SKIPPED:
@@ -74,7 +78,9 @@ class Labeling:
         return self._run((task_id, step), lease_next)
 
     def undo(self, task_id: str) -> Reply:
-        def step(books: Books, task: Task) -> Task:
+        def step(books: Books, task: Task, annotator: Row[Any]) -> Task:
+            if task.state != TaskState.OPEN:
+                _check_undo(books, task, annotator)
             if task.state == TaskState.ANSWERED:
                 leases.retract(books, task)
             elif task.state != TaskState.OPEN and not leases.reopen(books, task):
@@ -84,7 +90,7 @@ class Labeling:
         return self._run((task_id, step))
 
     def flag(self, task_id: str, comment: str) -> Reply:
-        def step(books: Books, task: Task) -> None:
+        def step(books: Books, task: Task, annotator: Row[Any]) -> None:
             row = {"comment": checked_text(comment, "comment", LONGEST_COMMENT), "time": books.now}
             books.connection.execute(delete(flags).where(flags.c.task_id == task.id))
             books.connection.execute(
@@ -101,7 +107,7 @@ class Labeling:
             answers, spent, reopened = books.n_answers, books.spent, None
             if action is not None:
                 task_id, step = action
-                reopened = step(books, self._own_task(books, task_id, unfinished))
+                reopened = step(books, self._own_task(books, task_id, unfinished), annotator)
             body: dict[str, Any] = {"status": "saved"}
             if lease_next:
                 progress = progress_view(
@@ -138,3 +144,19 @@ class Labeling:
         if work.retry_after is not None:
             body["retry_after"] = work.retry_after
         return body
+
+
+def _check_undo(books: Books, task: Task, annotator: Row[Any]) -> None:
+    unfinished = leases.unfinished_tasks(books, annotator.number)
+    if sum(held.state == TaskState.OPEN for held in unfinished) >= MOST_OPEN:
+        raise ConflictError("Finish the tasks that you have open before undoing another.")
+    if task.state != TaskState.ANSWERED:
+        # Reopening this would be new paid work.
+        if refusal := barred(books, annotator):
+            raise ConflictError(refusal.reason)
+        if annotator.pause_reason:
+            raise ConflictError(annotator.pause_reason)
+    elif leases.count_withdrawn(books, annotator.number) >= (
+        WITHDRAWALS + WITHDRAWN_SHARE * annotator.n_answers
+    ):
+        raise ConflictError("Too many of your undone answers are still without a new one.")

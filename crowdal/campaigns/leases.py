@@ -10,6 +10,7 @@ from sqlalchemy import (
     Select,
     and_,
     bindparam,
+    exists,
     func,
     insert,
     literal_column,
@@ -157,10 +158,29 @@ def close(books: Books, task: Task, state: TaskState, cost: int | None = None) -
     _set(books, task, state=state, changed_at=changed_at, in_flight=False, faults=task.faults)
 
 
-def accept(books: Books, task: Task, value: Any, cost: int | None = None) -> None:
+def charge_for(books: Books, task: Task, paid_until: float) -> int:
+    """What a person's answer to this task costs now."""
+    if task.wage is None:
+        return task.price
+    seconds = max(books.now - max(task.changed_at, paid_until), 0.0)
+    return min(task.price, wage_for(task.wage, seconds))
+
+
+def count_withdrawn(books: Books, annotator: int) -> int:
+    """How many of an annotator's answers were undone and have not been given again."""
+    unanswered = [state for state in TaskState if state != TaskState.ANSWERED]
+    withdrawn = select(func.count()).where(
+        tasks.c.campaign_id == books.id,
+        tasks.c.annotator == annotator,
+        tasks.c.state.in_(unanswered),
+        exists().where(answers.c.task_id == tasks.c.id),
+    )
+    return books.connection.scalar(withdrawn) or 0
+
+
+def accept(books: Books, task: Task, value: Any, amount: int) -> None:
     """Store and pay for the answer to an open task."""
     seconds = max(books.now - task.changed_at, 0.0)
-    amount = task.price if task.wage is None else min(task.price, wage_for(task.wage, seconds))
     # An import may have answered for this annotator while the task was open.
     replaced = _supersede(books, task)
     books.connection.execute(
@@ -176,7 +196,6 @@ def accept(books: Books, task: Task, value: Any, cost: int | None = None) -> Non
             "at_random": task.at_random,
         },
     )
-    amount = amount if cost is None else cost
     credit(books, task.annotator, amount, "answer", task.id, task.attempts, answers=1 - replaced)
     _free(books, task, Happening.ANSWERED, value=value)
     # With no price left on it, the task cannot be paid again after an undo.

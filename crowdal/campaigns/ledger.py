@@ -35,8 +35,7 @@ def credit(
         books.connection.execute(
             _INSERT, {**entry, "campaign_id": books.id, "amount": amount, "time": books.now}
         )
-    books.connection.execute(
-        _CREDIT, {"campaign": books.id, "annotator": annotator, "count": answers, "amount": amount}
-    )
+    change = {"count": answers, "amount": amount, **({"paid_until": books.now} if amount else {})}
+    books.connection.execute(_CREDIT, {"campaign": books.id, "annotator": annotator, **change})
     books.n_answers += answers
     books.spent += amount

@@ -32,7 +32,7 @@ def change_settings(service: Service, campaign_id: int, **choices: Unpack[Choice
         settings = revise_settings(books.settings, **choices)
         books.update(settings=settings.to_json())
         succeed_llms(books, settings)
-        books.outdate_plan()
+        books.outdate_plan(may_reopen=True)
 
 
 def set_paused(service: Service, campaign_id: int, paused: bool) -> None:

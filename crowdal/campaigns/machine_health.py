@@ -42,6 +42,8 @@ class Health:
                 self.stop(f"It keeps failing. {attempt.cause}")
             elif self.failures >= PAUSE_AFTER:
                 self.failure = f"It keeps failing. {attempt.cause}"
+            elif attempt.retry_after > LONGEST_DELAY:
+                self.failure = f"It asked for a rest of {delay:.0f} s. {attempt.cause}"
         self.next_call_at = max(self.next_call_at, now + delay)
 
     def stop(self, reason: str) -> None:

@@ -14,7 +14,7 @@ from crowdal.campaigns.books import Books
 from crowdal.campaigns.jobs import add_job
 from crowdal.campaigns.members import annotator_rows, update_annotator
 from crowdal.campaigns.roster import Invitation, Terms, check_machine_terms, let_in, term_columns
-from crowdal.campaigns.service import Service, public_url
+from crowdal.campaigns.service import DEFAULT_ADDRESS, Service, public_url
 from crowdal.campaigns.settings import LONGEST_NAME, Settings, refuse_unknown
 from crowdal.campaigns.views import item_files, question_view
 from crowdal.errors import InputError
@@ -93,7 +93,8 @@ def build_request(
     task_id, expires_at = (
         (task.id, task.expires_at) if task else ("trial", books.now + spec.timeout)
     )
-    view = question_view(books, question, task_id, expires_at, public_url(), spec.show)
+    base_url = public_url(os.environ.get("CROWDAL_JOBS_URL", DEFAULT_ADDRESS))
+    view = question_view(books, question, task_id, expires_at, base_url, spec.show)
     columns = [column for column in spec.show if column in books.settings.media]
     if not (columns and machine.wants_files):
         return Request(view)

@@ -3,7 +3,6 @@
 import hashlib
 import secrets
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, select, update
@@ -49,12 +48,7 @@ def new_token() -> tuple[str, str]:
 
 
 def identify(service: Service, token: str) -> Caller:
-    return _identify(service, _hash(token))
-
-
-# Safe to remember: a token never changes hands, and `caller_row` checks that it still holds.
-@lru_cache(maxsize=100_000)
-def _identify(service: Service, token_hash: str) -> Caller:
+    token_hash = _hash(token)
     with service.database.connect() as connection:
         found = connection.execute(_BY_TOKEN, {"token_hash": token_hash}).first()
     if found is None:

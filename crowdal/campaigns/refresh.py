@@ -60,7 +60,7 @@ class Refresher:
             with self._service.change(campaign_id) as books:
                 if books.row.claim_id != plan_id:
                     return False
-                _publish(books, plan_id, campaign.revision)
+                _publish(books, plan_id, campaign)
                 _record_pauses(books, outcome.paused, read_at)
         self._drop_old_plans(campaign_id)
         return True
@@ -127,12 +127,18 @@ def _sizes_if_paid_by_time(connection: Connection, campaign: Row[Any]) -> Floats
     return sizes
 
 
-def _publish(books: Books, plan_id: str, revision: int) -> None:
+def _publish(books: Books, plan_id: str, read: Row[Any]) -> None:
     """Switch to the new plan. Events after its snapshot stay, and schedulers replay them."""
-    books.update(plan_id=plan_id, plan_revision=revision, claim_id=None, claimed_until=0.0)
+    books.update(
+        plan_id=plan_id,
+        plan_revision=read.revision,
+        plan_settings=read.settings,
+        claim_id=None,
+        claimed_until=0.0,
+    )
     books.wake_jobs()
     books.connection.execute(
-        delete(events).where(events.c.campaign_id == books.id, events.c.revision <= revision)
+        delete(events).where(events.c.campaign_id == books.id, events.c.revision <= read.revision)
     )
 
 

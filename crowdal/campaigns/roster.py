@@ -111,15 +111,19 @@ def set_terms(service: Service, campaign_id: int, name: str, terms: Terms) -> No
 
 
 def suspend(service: Service, campaign_id: int, name: str) -> None:
-    with _changing(service, campaign_id, name) as (books, annotator):
+    with _changing(service, campaign_id, name, may_reopen=True) as (books, annotator):
         update_annotator(books, annotator.number, suspended=True)
 
 
 def reinstate(service: Service, campaign_id: int, name: str) -> None:
     """Lift the operator's pause, overrule the engine's, or try a failed machine again."""
     with _changing(service, campaign_id, name) as (books, annotator):
+        if annotator.token_hash is None:
+            raise ConflictError(f"{name!r} has no access; `crowdal annotator link` lets them in.")
         columns = {"suspended": False, "pause_reason": None, "reinstated_at": books.now}
-        update_annotator(books, annotator.number, **columns, failures=0, failure=None)
+        update_annotator(
+            books, annotator.number, **columns, failures=0, failure=None, next_call_at=0.0
+        )
 
 
 def list_annotators(service: Service, campaign_id: int) -> list[dict[str, Any]]:
@@ -146,10 +150,12 @@ def annotator_view(row: Row[Any], settings: Settings) -> dict[str, Any]:
 
 
 @contextmanager
-def _changing(service: Service, campaign_id: int, name: str) -> Iterator[tuple[Books, Row[Any]]]:
+def _changing(
+    service: Service, campaign_id: int, name: str, *, may_reopen: bool = False
+) -> Iterator[tuple[Books, Row[Any]]]:
     with service.change(campaign_id) as books:
         yield books, named_annotator(books.connection, campaign_id, name)
-        books.outdate_plan()
+        books.outdate_plan(may_reopen=may_reopen)
 
 
 def check_machine_terms(spec: MachineSpec, terms: Terms) -> None:

@@ -62,13 +62,13 @@ class Service:
             return settings_from_json(campaign_row(connection, campaign_id).settings)
 
     @contextmanager
-    def change(self, campaign_id: int) -> Iterator[Books]:
+    def change(self, campaign_id: int, *, bulk: bool = False) -> Iterator[Books]:
         """Lock a campaign for one transaction."""
         seat = self._seats.setdefault(campaign_id, _Seat())
         with seat.lock:
             books = None
             try:
-                with self.database.write() as connection:
+                with self.database.write(bulk=bulk) as connection:
                     row = campaign_row(connection, campaign_id, lock=True)
                     books = Books.open(connection, row, self.clock())
                     yield books

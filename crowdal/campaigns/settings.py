@@ -10,11 +10,12 @@ from typing import Any, Unpack
 from crowdal.engine.policy import Policy
 from crowdal.engine.policy_choices import PolicyChoices, check_mistake_costs, revise_policy
 from crowdal.errors import InputError
+from crowdal.formats.limits import ID_CHARACTERS
 from crowdal.money import UNIT, Amount, to_millionths
 from crowdal.questions.kinds import label_type
 from crowdal.questions.label_type import LabelType
 
-LONGEST_NAME = 200
+LONGEST_NAME = ID_CHARACTERS
 LONGEST_QUESTION = 1_000
 LONGEST_INSTRUCTIONS = 20_000
 LONGEST_TASK_SECONDS = 7 * 24 * 3600

@@ -1,9 +1,11 @@
 """Where a campaign stands. Nothing here scans its items or answers."""
 
+from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, func, select
 
 from crowdal.campaigns.books import Books, campaign_row
 from crowdal.campaigns.follower import Follower
@@ -31,7 +33,10 @@ def list_campaigns(database_url: str | None) -> list[dict[str, Any]]:
         return [campaign_status(service, campaign_id) for campaign_id in ids]
 
 
-def campaign_status(service: Service, campaign_id: int) -> dict[str, Any]:
+def campaign_status(
+    service: Service, campaign_id: int, refresh: Callable[[], object] | None = None
+) -> dict[str, Any]:
+    """`refresh` is called if a finished campaign has changed, to learn whether it still is."""
     with service.change(campaign_id) as books:
         expire_overdue(books)
     # A scheduler of its own, so that loading the plan holds up no annotator.
@@ -39,19 +44,23 @@ def campaign_status(service: Service, campaign_id: int) -> dict[str, Any]:
         campaign = campaign_row(connection, campaign_id)
         follower = Follower(connection, campaign)
         follower.catch_up(connection, campaign)
-        status = describe(Books.open(connection, campaign, service.clock()), follower.scheduler)
+        books = Books.open(connection, campaign, service.clock())
+        status = describe(books, follower.scheduler)
+        undecided = books.plan_outdated and _assess(books, follower.scheduler).stop_reason
+    if refresh and undecided and undecided != "budget":
+        refresh()
+        return campaign_status(service, campaign_id)
     return {**status, "waiting_for_worker": is_neglected(service, campaign_id)}
 
 
 def describe(books: Books, scheduler: Scheduler) -> dict[str, Any]:
     settings, paused = books.settings, books.row.paused
     annotators = annotator_rows(books.connection, books.id)
-    members = [to_member(row, settings) for row in annotators]
-    progress = scheduler.progress(members, books.money_left, books.now)
-    stop_reason = progress.stop_reason or _out_of_money(books, annotators)
-    views = [annotator_view(row, settings) for row in annotators]
-    if stop_reason == "crowd-exhausted" and _machine_may_go_on(books, annotators):
+    progress = _assess(books, scheduler)
+    stop_reason = progress.stop_reason
+    if books.plan_outdated and stop_reason != "budget":
         stop_reason = None
+    views = [annotator_view(row, settings) for row in annotators]
     return {
         "name": books.row.name,
         "state": "paused" if paused else "done" if stop_reason else "running",
@@ -78,17 +87,32 @@ def describe(books: Books, scheduler: Scheduler) -> dict[str, Any]:
     }
 
 
-def _machine_may_go_on(books: Books, annotators: list[Row[Any]]) -> bool:
-    """The scheduler counts neither a failing machine nor the calls that are to be retried."""
-    machines = [row for row in annotators if row.machine and row.token_hash and not row.suspended]
-    return any(row.failure or renewable_tasks(books, row.number) for row in machines)
-
-
-def _out_of_money(books: Books, annotators: list[Row[Any]]) -> str | None:
-    working = [row for row in annotators if row.token_hash is not None and not row.suspended]
-    prices = [max(rate(books.settings, row.price, row.wage)[0], row.needs) for row in working]
-    cheapest = min(prices, default=rate(books.settings, None, None)[0])
-    return "budget" if books.n_open == 0 and cheapest > books.budget - books.spent else None
+def _assess(books: Books, scheduler: Scheduler) -> Progress:
+    """The scheduler's view, with the reasons to stop or go on that only the store knows."""
+    rows = annotator_rows(books.connection, books.id)
+    unspent = books.budget - books.spent
+    members = [to_member(row, books.settings) for row in rows]
+    working = [row for row in rows if row.token_hash and not row.suspended]
+    too_dear = {
+        row.number for row in working if max(members[row.number].price, row.needs) > unspent
+    }
+    payable = [replace(m, absent=True) if n in too_dear else m for n, m in enumerate(members)]
+    progress = scheduler.progress(payable, books.money_left, books.now)
+    reason = progress.stop_reason
+    if reason == "crowd-exhausted":
+        # The scheduler counts neither a failing machine nor the calls that are to be retried.
+        machines = [row for row in working if row.machine and row.number not in too_dear]
+        if any(row.failure or renewable_tasks(books, row.number) for row in machines):
+            reason = None
+        elif too_dear:
+            reason = "budget"
+    elif reason is None and not books.n_open:
+        newcomer_too_dear = rate(books.settings, None, None)[0] > unspent
+        paused = {row.number for row in working if row.pause_reason}
+        nobody_left = {row.number for row in working} <= too_dear | paused
+        if nobody_left and (too_dear or newcomer_too_dear):
+            reason = "budget"
+    return replace(progress, stop_reason=reason)
 
 
 def _estimates(progress: Progress) -> dict[str, Any]:

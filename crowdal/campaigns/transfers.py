@@ -49,10 +49,12 @@ def submit_import(
 
 def submit_export(service: Service, campaign_id: int, what: str, file_name: str) -> int:
     check_export(what)
+    if Path(file_name).name != file_name:
+        raise InputError("Give the file's name alone; `crowdal job fetch --into` chooses a folder.")
     with tempfile.TemporaryDirectory() as folder:
-        check_writable(Path(folder, Path(file_name).name))
+        check_writable(Path(folder, file_name))
     with service.change(campaign_id) as books:
-        payload = {"what": what, "file": Path(file_name).name}
+        payload = {"what": what, "file": file_name}
         return add_job(books, "export", secrets.token_hex(8), payload)
 
 

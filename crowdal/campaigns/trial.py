@@ -49,9 +49,11 @@ def run_trial(service: Service, campaign_id: int, name: str, size: int, fit: Fit
         annotator = named_annotator(connection, campaign_id, name)
         if annotator.machine is None:
             raise InputError(f"{name!r} is not a machine.")
+        spec, settings = spec_from_json(annotator.machine), settings_from_json(campaign.settings)
+        if spec.kind == "http" and settings.media.keys() & set(spec.show):
+            raise InputError("A service cannot be tried on images or audio: links need a task.")
         sample = _sample(fit(connection, campaign), size, own_answers=annotator.n_answers > 0)
-    spec = spec_from_json(annotator.machine)
-    with Calls[int](spec, settings_from_json(campaign.settings).label_type) as calls:
+    with Calls[int](spec, settings.label_type) as calls:
         results = _call_each(lambda: service.change(campaign_id), annotator, spec, calls, sample)
     usable = {item: attempt.label for item, (attempt, _) in results.items() if not attempt.fault}
     causes = [attempt.cause for attempt, _ in results.values() if attempt.fault]

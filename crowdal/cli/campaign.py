@@ -34,8 +34,9 @@ def campaign() -> None:
     help="The most to spend; at the default price, a number of answers.",
 )
 @campaign_options
+@json_option
 @db_option
-def create(name: str, items: str, classes: str, budget: str, **options: Any) -> None:
+def create(name: str, items: str, classes: str, budget: str, as_json: bool, **options: Any) -> None:
     """Create a campaign from your items.
 
     \b
@@ -48,6 +49,9 @@ def create(name: str, items: str, classes: str, budget: str, **options: Any) -> 
     settings, n_items = create_campaign(
         database_url(), name, items, split_list(classes), budget, **chosen
     )
+    if as_json:
+        print_json(open_campaign(name).status())
+        return
     shown = ", ".join(settings.show[:8]) + (", ..." if len(settings.show) > 8 else "")
     click.echo(f"Created {name} with {counted(n_items, 'item')}; annotators will see: {shown}.")
     warn(f"Next: crowdal annotator add NAME --campaign {name}, then crowdal serve")

@@ -24,10 +24,14 @@ def print_records(records: Sequence[dict[str, Any]], as_json: bool, if_none: str
     if as_json:
         print_json(records)
     elif records:
-        fields = [field for field in records[0] if any(record[field] for record in records)]
+        fields = [field for field in records[0] if any(_fills(row[field]) for row in records)]
         print_rows([fields, *([record[field] for field in fields] for record in records)])
     else:
         click.echo(if_none, err=True)
+
+
+def _fills(value: object) -> bool:
+    return value is not None and value is not False
 
 
 def counted(number: int, noun: str) -> str:

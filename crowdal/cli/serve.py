@@ -66,6 +66,8 @@ def run_server(
     from crowdal.campaigns.service import Service
     from crowdal.web import server
 
+    # The job processes inherit this, for the links to files that they send to machines.
+    os.environ["CROWDAL_JOBS_URL"] = server.address(listener)
     with jobs as sweeper:
         server.run(Service(database, sweeper.notify), listener)
 

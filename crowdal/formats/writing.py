@@ -46,10 +46,19 @@ def check_writable(path: str | os.PathLike[str]) -> None:
     try:
         if target.is_dir():
             raise InputError(f"Cannot write {path}: it is a folder; name a file.")
+        if _is_database(target):
+            raise InputError(f"Cannot write {path}: it is a database; choose another name.")
         if not target.parent.is_dir():
             raise InputError(f"Cannot write {path}: there is no folder {target.parent}.")
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def _is_database(target: Path) -> bool:
+    """By name, as opening and closing the file would drop this process's SQLite locks on it."""
+    return target.suffix.lower().partition("-")[0] in (".db", ".sqlite", ".sqlite3") or (
+        target.with_name(f"{target.name}-wal").exists()
+    )
 
 
 def write_text(pieces: Iterable[str], path: str | os.PathLike[str]) -> None:

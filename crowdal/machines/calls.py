@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
+from numbers import Integral
 from typing import Generic, Self, TypeVar
 
 from crowdal.errors import InputError
@@ -80,7 +81,10 @@ class Calls(Generic[Key]):
         cause = attempt.cause
         if attempt.fault is None:
             try:
-                return replace(attempt, label=self._label_type.parse(attempt.label))
+                # A classifier that was trained on the classes 0 and 1 returns them as numbers.
+                is_number = isinstance(attempt.label, Integral)
+                label = str(attempt.label) if is_number else attempt.label
+                return replace(attempt, label=self._label_type.parse(label))
             except InputError as error:
                 cause = str(error)
         return replace(

@@ -13,7 +13,10 @@ from crowdal.errors import DatabaseError, InputError
 
 DEFAULT_URL = "sqlite:///crowdal.db"
 # Long enough to sit out a large import by another process.
-SQLITE_BUSY_SECONDS = 60
+LOCK_WAIT_SECONDS = 60
+# PostgreSQL ends a transaction that is silent for this long, so that a process that freezes or
+# loses its host does not keep a campaign locked.
+SILENT_SECONDS, SILENT_SECONDS_IN_BULK = 10, 600
 
 
 class Database:
@@ -48,7 +51,8 @@ class Database:
                 connection.commit()
         except exc.DBAPIError as error:
             # The narrower kinds, such as a broken constraint, are faults in crowdal itself.
-            if type(error) not in (exc.OperationalError, exc.InterfaceError, exc.DatabaseError):
+            broad = (exc.OperationalError, exc.InterfaceError, exc.DatabaseError)
+            if type(error) not in broad and not error.connection_invalidated:
                 raise
             cause = str(error.orig).partition("\n")[0]
             raise DatabaseError(f"Cannot use the database {self}: {cause}") from error
@@ -57,18 +61,22 @@ class Database:
     def read(self) -> Iterator[Connection]:
         """A transaction that sees one moment throughout, and blocks no writer."""
         with self.connect() as connection:
-            connection.exec_driver_sql(
-                "BEGIN" if self.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
-            )
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN")
+            else:
+                connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+                _allow_silence(connection, 0)
             yield connection
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
-        """A transaction that is on disk when the block ends."""
+    def write(self, *, bulk: bool = False) -> Iterator[Connection]:
+        """A transaction that is on disk when the block ends; a `bulk` one may pause to compute."""
         with self._one_writer, self.connect() as connection:
             if self.is_sqlite:
                 # A plain BEGIN fails at once, without waiting, when a read turns into a write.
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
+            elif bulk:
+                _allow_silence(connection, SILENT_SECONDS_IN_BULK)
             yield connection
 
     def close(self) -> None:
@@ -95,7 +103,7 @@ def _parse_url(text: str) -> URL:
 def _sqlite_engine(url: URL) -> Engine:
     engine = create_engine(
         url,
-        connect_args={"timeout": SQLITE_BUSY_SECONDS, "isolation_level": None},
+        connect_args={"timeout": LOCK_WAIT_SECONDS, "isolation_level": None},
         max_overflow=-1,
         pool_size=16,
         pool_use_lifo=True,
@@ -112,4 +120,19 @@ def _sqlite_engine(url: URL) -> Engine:
 
 
 def _postgresql_engine(url: URL) -> Engine:
-    return create_engine(url, connect_args={"connect_timeout": 10}, pool_use_lifo=True)
+    # The second and third notice a server that has gone without closing the connection.
+    patience = {"connect_timeout": 10, "keepalives_idle": 10, "tcp_user_timeout": 20_000}
+    engine = create_engine(url, connect_args=patience, pool_use_lifo=True, pool_timeout=None)
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _record: Any) -> None:
+        connection.execute(f"SET lock_timeout = '{LOCK_WAIT_SECONDS}s'")
+        connection.execute(f"SET idle_in_transaction_session_timeout = '{SILENT_SECONDS}s'")
+        connection.commit()
+
+    return engine
+
+
+def _allow_silence(connection: Connection, seconds: int) -> None:
+    """For this transaction; 0 means without limit."""
+    connection.exec_driver_sql(f"SET LOCAL idle_in_transaction_session_timeout = '{seconds}s'")

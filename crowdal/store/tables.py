@@ -98,6 +98,9 @@ campaigns = Table(
     _required("revision", BigInteger, default=0),
     Column("plan_id", Text),
     _required("plan_revision", BigInteger, default=0),
+    # The settings under which the plan was made, and the last change that it must know of.
+    Column("plan_settings", Text),
+    _required("changed_revision", BigInteger, default=0),
     # A refresh is owed while this is ahead of plan_revision.
     _required("wanted_revision", BigInteger, default=0),
     # Held by the refresh in flight; its id names the plan that it will write.
@@ -162,6 +165,8 @@ annotators = Table(
     Column("reinstated_at", Double),
     _required("n_answers", BigInteger, default=0),
     _required("earned", BigInteger, default=0),
+    # Time up to here has been paid for, so that two open tasks cannot both earn a wage for it.
+    _required("paid_until", Double, default=0.0),
     # The rest is for machines. A MachineSpec as JSON:
     Column("machine", Text),
     # Failures in a row, the cause once they amount to a pause, and when the next call may start.

@@ -37,7 +37,7 @@ def copy_database(source: Database, target: Database) -> dict[str, int]:
     """
     tables = [table for table in metadata.sorted_tables if not table.info.get("transient")]
     upgrade(target)
-    with source.read() as reader, target.write() as writer:
+    with source.read() as reader, target.write(bulk=True) as writer:
         if not target.is_sqlite:
             # Nobody may add a campaign between the check and the commit.
             writer.exec_driver_sql(f"LOCK TABLE {campaigns.name} IN EXCLUSIVE MODE")

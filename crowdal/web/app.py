@@ -12,6 +12,7 @@ from crowdal.campaigns.service import Service
 from crowdal.web import health, pages, task_api
 from crowdal.web.guards import Guards
 from crowdal.web.metrics import install_metrics
+from crowdal.web.turnstile import Turnstile
 
 _STATUS = {
     errors.AccessError: 401,
@@ -28,6 +29,7 @@ def create_app(service: Service) -> FastAPI:
     # FastAPI's documentation pages load their scripts from a CDN, so only the document is served.
     app = FastAPI(title="crowdal", version="1", docs_url=None, redoc_url=None)
     app.state.service = service
+    app.state.turnstile = Turnstile(service)
     app.include_router(task_api.router)
     app.include_router(health.router)
     app.include_router(pages.router)

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Request
-from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
@@ -23,6 +22,7 @@ from crowdal.web.schemas import (
     SavedReply,
     SkipRequest,
 )
+from crowdal.web.turnstile import Turnstile
 
 # A script can spend a small budget before one refresh ends. While the plan is overdue, replies
 # are held back by less than a person notices, so that the refresh keeps up.
@@ -96,16 +96,12 @@ async def flag(request: Request, token: Token, id: str, body: FlagRequest) -> JS
 async def _act(
     request: Request, token: str, action: Callable[[Labeling], Reply], campaign: str | None = None
 ) -> JSONResponse:
-    service: Service = request.app.state.service
-    base_url = public_url(str(request.base_url))
-
-    def act() -> Reply:
-        caller = identify(service, token)
-        if campaign not in (None, caller.campaign_name):
-            raise NotFoundError(f"This token is for the campaign {caller.campaign_name!r}.")
-        return action(Labeling(service, caller, base_url))
-
-    reply = await run_in_threadpool(act)
+    turnstile: Turnstile = request.app.state.turnstile
+    caller = await turnstile.identify(token)
+    if campaign not in (None, caller.campaign_name):
+        raise NotFoundError(f"This token is for the campaign {caller.campaign_name!r}.")
+    labeling = Labeling(request.app.state.service, caller, public_url(str(request.base_url)))
+    reply = await turnstile.run(caller, lambda: action(labeling))
     if reply.plan_overdue:
         await asyncio.sleep(PACE_SECONDS)
     return JSONResponse(reply.body)

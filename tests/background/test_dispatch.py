@@ -175,7 +175,10 @@ def test_a_function_that_hangs_or_raises_is_tried_again(create, start_jobs, clea
 @sqlite_only
 def test_revoking_keeps_the_answers_in_flight(create, mock, start_jobs):
     go_on = threading.Event()
-    campaign, service = create(), mock(lambda call: go_on.wait(30) and answer_rightly(call))
+    campaign = create()
+    service = mock(
+        lambda call: (len(service.calls) == 1 or go_on.wait(30)) and answer_rightly(call)
+    )
     campaign.add_machine("bot", url=service.url, concurrency=2)
     start_jobs()
     wait_until(lambda: service.in_flight == 2)
@@ -183,7 +186,7 @@ def test_revoking_keeps_the_answers_in_flight(create, mock, start_jobs):
     go_on.set()
     wait_until(lambda: campaign.status()["open_tasks"] == 0)
     time.sleep(0.3)
-    assert (campaign.status()["answers"], len(service.calls)) == (2, 2)
+    assert (campaign.status()["answers"], len(service.calls)) == (3, 3)
 
 
 @pytest.mark.parametrize(

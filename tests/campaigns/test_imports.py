@@ -93,3 +93,15 @@ def test_a_blind_review_of_the_sample_verifies_the_accuracy(create, tmp_path):
     test_set = campaign.table("test-set")
     assert list(test_set["item"]) == list(sample["item"])
     assert set(test_set.source) == {"review"}
+
+
+def test_an_old_export_does_not_revert_a_correction(create):
+    campaign = create()
+    campaign.add_annotator("ann")
+    task = campaign.next_task("ann")["task"]
+    campaign.answer("ann", task["id"], "cat")
+    exported = campaign.table("answers")
+    campaign.undo("ann", task["id"])
+    campaign.answer("ann", task["id"], "dog")
+    assert campaign.import_answers(exported) == Added(0, 1)
+    assert list(campaign.table("answers").label) == ["dog"]

@@ -234,3 +234,61 @@ def test_a_flag_reaches_the_operator_and_leaves_the_task_open(launch):
     assert take(ann) == task
     flags = campaign.table("flags")[["item", "annotator", "comment"]]
     assert flags.to_numpy().tolist() == [["i0", "ann", "It is a fox."]]
+
+
+def test_two_open_tasks_never_earn_a_wage_for_the_same_time(launch, clock):
+    campaign, ann = launch("ann", currency="USD", wage=36)
+    first = take(ann)
+    second = ann.skip(first["id"]).body["task"]
+    ann.undo(first["id"])
+    clock.now += 10
+    for task in (first, second):
+        ann.answer(task["id"], "cat", lease_next=False)
+    assert campaign.status()["spent"] == "0.1"
+
+
+def test_undoing_skips_neither_hoards_tasks_nor_gets_round_a_pause(launch):
+    campaign, ann = launch("ann")
+    skipped = [ann.skip(take(ann)["id"]).body["task"]["id"] for _ in range(8)][:-1]
+    campaign.pause()
+    with pytest.raises(ConflictError, match="paused"):
+        ann.undo(skipped[0])
+    campaign.resume()
+    for task_id in skipped[:4]:
+        ann.undo(task_id)
+    with pytest.raises(ConflictError, match="Finish"):
+        ann.undo(skipped[4])
+
+
+def test_nobody_is_paid_again_and_again_for_answers_that_they_withdraw(launch):
+    campaign, ann = launch("ann")
+    with pytest.raises(ConflictError, match="undone answers"):
+        for _ in range(10):
+            task = take(ann)
+            ann.answer(task["id"], "cat", lease_next=False)
+            ann.undo(task["id"])
+            ann.skip(task["id"], lease_next=False)
+    assert standing(campaign) == (1, 0, "5", "0")
+
+
+def test_a_free_annotator_with_nothing_left_does_not_keep_a_spent_campaign_running(create):
+    campaign = create(items=3, budget=1, policy="overlap:2")
+    for name, price in (("free", 0), ("paid", 1)):
+        campaign.add_annotator(name, price=price)
+        reply = campaign.next_task(name)
+        while task := reply.get("task"):
+            reply = campaign.answer(name, task["id"], "cat")
+    assert campaign.status()["stop_reason"] == "budget"
+
+
+@pytest.mark.parametrize("policy", ["overlap:2", "adaptive"])
+def test_nobody_is_told_done_between_a_change_and_its_refresh(launch, start_process, policy):
+    campaign, ann, bob = launch("ann", "bob", items=1, policy="overlap:1")
+    ann.answer(take(ann)["id"], "cat")
+    start_process().refresh()
+    assert bob.next_task().body["status"] == "done"
+    campaign.auto_refresh = False
+    campaign.configure(policy=policy)
+    assert (bob.next_task().body["status"], campaign.status()["state"]) == ("wait", "running")
+    campaign.refresh()
+    take(bob)

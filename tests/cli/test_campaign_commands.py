@@ -88,6 +88,7 @@ def test_a_config_file_gives_defaults_that_options_override(crowdal):
         ("import pets bad.csv", "item,annotator\ni0,x\n", "label"),
         ("review pets bad.csv", "item,label\nzz,cat\n", "'zz'"),
         ("export pets -o no/such/folder.csv", "", "no/such"),
+        ("export pets -o crowdal.db", "", "database"),
         ("export pets --what nonsense", "", "nonsense"),
         ("campaign status cats", "", "'cats'"),
         ("campaign budget pets lots", "", "'lots'"),

@@ -7,9 +7,14 @@ from tests.support.server import Server, Worker, wait_until
 
 def test_two_workers_share_a_machines_limit_and_stop_cleanly(postgres, redis, tmp_path):
     url, go_on = postgres.new_database(), threading.Event()
+
+    def hang_after_the_first(call):
+        assert len(service.calls) == 1 or go_on.wait(120)
+        return answer_rightly(call)
+
     with (
         create_pets(url, items=40, policy="overlap:1", features="text") as campaign,
-        MockService(lambda call: go_on.wait(120) and answer_rightly(call), 0.1) as service,
+        MockService(hang_after_the_first, 0.1) as service,
         MockService(lambda call: (204, b"")) as receiver,
         Worker(url, redis.url) as first,
         Worker(url, redis.url, "--queues", "dispatch") as second,

@@ -2,7 +2,7 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 
 from sqlalchemy import text
 
@@ -142,6 +142,13 @@ def crash_postgresql(cluster):
     cluster.postgres.start()
 
 
+def freeze_a_process_that_holds_the_lock(cluster):
+    """It looks the same to PostgreSQL as a host that has lost power."""
+    with suppress(DatabaseError), cluster.database.write() as connection:
+        connection.execute(text("SELECT 1 FROM campaigns FOR NO KEY UPDATE"))
+        cluster.people_work()
+
+
 def deliver_every_job_twice(cluster):
     app, service = make_app(cluster.redis.url), Service(cluster.database, clock=lambda: 4e9)
     for _ in range(10):
@@ -170,6 +177,7 @@ FAULTS = {
     "Redis restarted": restart_redis,
     "Redis frozen": freeze_redis,
     "PostgreSQL crashed and restarted": crash_postgresql,
+    "a process frozen while it holds the lock": freeze_a_process_that_holds_the_lock,
     "every job delivered twice": deliver_every_job_twice,
     "an annotator that hangs": misbehave(lambda call: time.sleep(3) or answer_rightly(call)),
     "an annotator that returns 429": misbehave(lambda call: (429, b"", {"Retry-After": "1"})),
