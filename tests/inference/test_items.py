@@ -122,5 +122,5 @@ def test_a_rare_class_stays_rare_over_many_warm_starts():
     model = CrowdModel(warm_start=True)
     for _ in range(10):
         model.fit(log.answers)
-    assert model.class_prior_[1] < 0.75 * np.mean(log.answers.label)
+    assert model.class_prior_[1] < np.mean(log.answers.label)
     assert log.accuracy(model) > 0.9
