@@ -11,7 +11,7 @@ from crowdal.simulation.spec import Group
 TARGET = 0.97
 MISTAKES = ("class", "content", "random")
 MACHINE = Group("machine", 0.85, price=UNIT // 50, seconds=0.2, arrivals_per_hour=36_000)
-POOLS = ("digits", "sms_spam", "banking77")
+POOLS = ("digits", "sms_spam")
 
 
 def with_machine(study, mistakes):

@@ -55,32 +55,38 @@ def simulated_rows(seeds):
 
 
 def after_review(study, run, seed):
-    """The estimate once a reviewer, who is always right, has gone through the random slice."""
+    """The estimate, and the true accuracy of the other items, once the random slice is reviewed.
+
+    The reviewer is always right. Reviews also anchor the fit, so the other labels change too.
+    """
     setup, books = study.setup(run.books.budget, seed), run.books
     reviewed = {item: study.pool.truth[item] for item in random_slice(books.n_items, seed).tolist()}
     snapshot = replace(books.snapshot(run.seconds, {}, None), reviewed=reviewed)
     outcome = Engine(setup.label_type, setup.policy).refresh(snapshot, None)
     scheduler = Scheduler(setup.label_type, setup.policy, outcome.plan, books.n_items)
-    return scheduler.progress(books.members, books.money_left, run.seconds)
+    others = {item: value for item, value in study.pool.truth.items() if item not in reviewed}
+    truth = replace(study.pool, truth=others).score(outcome.fit.labels)
+    return scheduler.progress(books.members, books.money_left, run.seconds), truth
 
 
 def real_row(data, name, seeds):
     study = common.replay(data, name)
     budget = common.answers(0.5 * common.full_budget(study))
     runs = [study.run(budget, seed) for seed in range(seeds)]
-    truths = [study.pool.score(run.fit.labels) for run in runs]
-    row = [name, f"{100 * np.mean(truths):.1f}"]
-    by_model = [run.moments[-1].progress for run in runs]
+    by_model = [(run.moments[-1].progress, study.pool.score(run.fit.labels)) for run in runs]
     verified = [after_review(study, run, seed) for seed, run in enumerate(runs)]
-    for estimates in (by_model, verified):
-        spans = [(each.accuracy, each.accuracy_low, each.accuracy_high) for each in estimates]
-        row.append("{:.1f} ({:.1f}-{:.1f})".format(*100 * np.mean(spans, axis=0)))
-        row.append(f"{sum(map(covers, estimates, truths))} of {seeds}")
-    return row
+    return [name, *beside_truth(by_model), *beside_truth(verified)]
+
+
+def beside_truth(pairs):
+    means = np.mean([(t, e.accuracy, e.accuracy_low, e.accuracy_high) for e, t in pairs], axis=0)
+    truth, estimate, low, high = 100 * means
+    covered = sum(covers(*pair) for pair in pairs)
+    return f"{truth:.1f}", f"{estimate:.1f} ({low:.1f}-{high:.1f})", f"{covered} of {len(pairs)}"
 
 
 def main():
-    parser = common.parser(__doc__, seeds=10)
+    parser = common.parser(__doc__, seeds=6)
     parser.add_argument("--only", choices=["simulated", "real"])
     arguments = parser.parse_args()
     if arguments.only != "real":
@@ -88,7 +94,8 @@ def main():
         header += ["estimate", "truth", "answers per item"]
         common.print_table(header, simulated_rows(arguments.seeds))
     if arguments.only != "simulated":
-        header = ["log", "truth", "`model` estimate", "covers", "`verified` estimate", "covers"]
+        header = ["log", "truth", "`model` estimate", "covers"]
+        header += ["truth after review", "`verified` estimate", "covers"]
         rows = (real_row(arguments.data, name, arguments.seeds) for name in common.REPLAY_SETS)
         common.print_table(header, rows)
 
