@@ -21,8 +21,9 @@ OUTBID = NoTask(
 )
 # Relabels give way once the money left is within this factor of what first answers still need.
 TIGHT = 1.05
-CHECK_DRAWS = 6
-TRIAL_DRAWS = 64
+# Random items to choose from: few for an ordinary check, so that it stays close to random, and
+# many for a trial, so that one of them is as good as known.
+CHECK_DRAWS, TRIAL_DRAWS = 6, 64
 # Within one plan, an annotator's best task seldom gains more than this factor in value.
 MOST_GAIN = 1.5
 

@@ -25,6 +25,7 @@ FALL = 0.2
 LENIENCE_PER_CHANCE = 0.6
 # The pause ends above this.
 USEFUL = 0.5
+# The quantile of the working crowd that counts as decent.
 DECENT = 0.6
 # A crowd that is less than this share of the way from guessing to perfect cannot single anyone out.
 SMALLEST_LEAD = 0.35

@@ -103,7 +103,7 @@ class Pool:
     def unseen(self, annotator: int, items: Ints, answerable: Ints | None = None) -> Ints:
         if answerable is not None:
             items = items[answerable.searchsorted(items, "right") > answerable.searchsorted(items)]
-        return items[self.seen.count(annotator, items) == 0]
+        return items.compress(self.seen.count(annotator, items) == 0)
 
     def may_come_free(self, annotator: int, answerable: Ints | None) -> bool:
         """Whether others hold a task that this annotator could take over."""
