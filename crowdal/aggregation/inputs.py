@@ -57,9 +57,9 @@ def read_inputs(
         annotators=rows.annotator.names,
         classes=names,
         answers=Answers(
-            item[kept],
-            rows.annotator.codes[kept],
-            label[kept],
+            item.astype(np.int32)[kept],
+            rows.annotator.codes.astype(np.int32)[kept],
+            label.astype(np.int32)[kept],
             len(ids),
             len(rows.annotator.names),
             len(names),

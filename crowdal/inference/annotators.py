@@ -33,6 +33,8 @@ class Annotators:
         in_layout = np.empty(len(answers), np.int32)
         in_layout[layout.row] = np.arange(len(answers))
         self._in_layout = in_layout[timeline.row]
+        self._in_timeline = np.empty_like(in_layout)
+        self._in_timeline[self._in_layout] = np.arange(len(answers), dtype=np.int32)
         self._slot = layout.slot[self._in_layout]
         self._label = layout.label[self._in_layout]
         self._alone = np.flatnonzero(alone[self._in_layout])
@@ -84,9 +86,9 @@ class Annotators:
             lost = (1 - self.kept) * np.maximum(mix[ATTENDS, self._routed], 0)
             mix[ATTENDS, self._routed] -= lost
             mix[GUESSES, self._routed] += lost
-        attends, rest = np.empty((2, mix.shape[1]), np.float32)
-        attends[self._in_layout] = mix[ATTENDS]
-        rest[self._in_layout] = mix[GUESSES] * self._guessed + mix[FLAT]
+        # As pairs, so that each answer costs one cache miss rather than two.
+        pairs = np.column_stack([mix[ATTENDS], mix[GUESSES] * self._guessed + mix[FLAT]])
+        attends, rest = np.ascontiguousarray(pairs.take(self._in_timeline, axis=0).T)
         return attends, rest
 
     def idle_answers(self) -> Floats:
@@ -116,8 +118,8 @@ class Annotators:
 
     def update(self, items: Items, usual: Floats) -> None:
         """`usual` is P(label) for an attentive annotator on a random item."""
-        ways = self._ways(items.support[self._in_layout])
-        telling = self._as_if_balanced(ways, usual)
+        support = items.support.take(self._in_layout)
+        telling = self._as_if_balanced(self._ways(support), usual)
         if len(self._routed):
             self._allow_for_routing(telling)
         fit = self._fit_of_runs(telling)
@@ -128,7 +130,8 @@ class Annotators:
             timeless = self._fit_of_runs(blind) if self.timeline.timed else fit
             fit += clustering * (evened_out(timeless, self.timeline) - timeless)
         self._infer_levels(fit, telling)
-        self._learn_guesses(self.mix[GUESSES] * self._guessed / (ways * self.mix).sum(axis=0))
+        guessed = self.mix[GUESSES] * self._guessed
+        self._learn_guesses(guessed / (self.mix[ATTENDS] * support + guessed + self.mix[FLAT]))
 
     def _ways(self, support: Floats) -> Floats:
         """(ways, answers): each answer's probability under each way to answer."""
@@ -138,8 +141,9 @@ class Annotators:
         """An answer that stands alone tells of skill only by agreeing with the item's content.
 
         Its label being rare or common tells nothing: files are sorted, and batches differ.
+        Changes `ways` in place.
         """
-        ways, k = ways.copy(), len(usual)
+        k = len(usual)
         support, base = ways[ATTENDS, self._alone], usual[self._label[self._alone]]
         lift, drop = support * (1 - base) + 1e-9, (1 - support) * base * (k - 1)
         ways[ATTENDS, self._alone], ways[GUESSES, self._alone] = lift / (lift + drop), 1 / k
@@ -167,7 +171,8 @@ class Annotators:
 
     def _infer_levels(self, fit: Floats, ways: Floats) -> None:
         timeline = self.timeline
-        fit = np.exp(np.maximum(fit - fit.max(axis=0), -30))
+        fit -= fit.max(axis=0)
+        np.exp(np.maximum(fit, -30, out=fit), out=fit)
         self.belief, jumps = Chain(self.population).smooth(timeline, fit, self.hazard)
         self.hazard = hazards(jumps, timeline)
         beginners = self.belief[:, ~timeline.follows].sum(axis=1)
@@ -184,9 +189,12 @@ class Annotators:
         sharpness = float(was_guess @ was_guess / (was_guess.sum() + 1e-9))
         even = np.full(n_classes, 1 / n_classes)
         counts += even * prior_worth(counts, even, sharpness, EVEN_GUESSES)
-        total = counts.sum(axis=1)
-        heed = sum_by(who, np.maximum(self.mix[ATTENDS], 0), len(counts))
+        total, timeline = counts.sum(axis=1), self.timeline
+        attention = (np.maximum(self.levels[ATTENDS], 0) @ self.belief) * timeline.size
+        heed = sum_by(timeline.annotator, attention, len(counts))
         self.guess = without_common_leaning(counts / total[:, None], heed, self._lopsided)
+        # Each answer's chance as a guess, with its own part taken out of the counts.
         cell = who * np.int64(n_classes) + self._label
-        left_out = (1 - was_guess / counts.ravel()[cell]) / (1 - was_guess / total[who])
-        self._guessed = (self.guess.ravel()[cell] * left_out).astype(np.float32)
+        self._guessed = self.guess.astype(np.float32).take(cell)
+        self._guessed *= 1 - was_guess / counts.astype(np.float32).take(cell)
+        self._guessed /= 1 - was_guess / np.repeat(total.astype(np.float32), timeline.count)
