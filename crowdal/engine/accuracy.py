@@ -54,6 +54,10 @@ def _from_model(fit: Fit, answers: Answers, seed: int) -> Estimate:
     right = accuracy / labeled
     spread = max(right * (1 - right), 1e-9)
     low, high = _wilson(right, 1 / (luck / labeled**2 / spread + 2 / (comparisons + 15)))
+    if fit.model is not None:
+        # A model is calibrated on noisy answers, which cannot show an error rate far under the
+        # crowd's own. So the labels that rest on it alone may all be right.
+        high = max(high, float(np.where(fit.answer_counts > 0, confidence, 1).mean()))
     return Estimate(accuracy, low * labeled, high * labeled, "model")
 
 
