@@ -54,7 +54,7 @@ def studies_of(name, arguments):
 
 
 def main():
-    parser = common.parser(__doc__)
+    parser = common.parser(__doc__, seeds=6)
     parser.add_argument("--pools", nargs="+", default=POOLS, help="digits, or sets under gold/")
     parser.add_argument("--people", default="mixed", help="a preset or a TOML file")
     arguments = parser.parse_args()
