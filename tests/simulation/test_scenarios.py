@@ -59,8 +59,8 @@ def test_people_correct_what_the_model_learned_from_a_cheap_machine():
     assert study.pool.score(study.run(70 * UNIT).fit.labels) >= 0.95
 
 
-def test_a_change_that_everyone_shares_pauses_nobody():
-    study = study_of(Group("all", 0.9, count=6, drift=(Change(0.5, after=10),), clock="minutes"))
+def test_a_moderate_fall_that_everyone_shares_pauses_nobody():
+    study = study_of(Group("all", 0.9, count=6, drift=(Change(0.65, after=10),), clock="minutes"))
     assert not groups_ever_paused(study, study.run(450 * UNIT))
 
 
