@@ -64,7 +64,8 @@ def new_task(
     for _ in range(MOST_REFUSALS):
         pick = scheduler.pick(arrival)
         if isinstance(pick, NoTask):
-            return _PLAN_OUTDATED if pick.status == "done" and books.plan_outdated else pick
+            unsure = books.plan_outdated or service.is_changing_plans(books)
+            return _PLAN_OUTDATED if pick.status == "done" and unsure else pick
         price = quote(pick.question) if quote else member.price
         if price > books.money_left:
             update_annotator(books, annotator.number, needs=price)
@@ -81,7 +82,8 @@ def new_task(
 
 def keep_plan_fresh(service: Service, books: Books, annotator: Row[Any]) -> float:
     """Ask for a refresh if one is due after this annotator's turn; return the plan's staleness."""
-    staleness = service.scheduler(books).staleness
+    scheduler = service.scheduler(books)
+    staleness = 0.0 if service.is_changing_plans(books) else scheduler.staleness
     price = max(to_member(annotator, books.settings).price, annotator.needs)
     # The last answers that the budget buys would otherwise never reach the estimates.
     last_paid = books.spent > books.row.spent and price > books.budget - books.spent

@@ -27,6 +27,11 @@ class Follower:
     def follows(self, campaign: Row[Any]) -> bool:
         return self._built_from == _basis(campaign)
 
+    def can_go_on(self, campaign: Row[Any]) -> bool:
+        """Whether only the plan is new, and the events that this one lacks are still in the log."""
+        same_terms = self._built_from[1:] == _basis(campaign)[1:]
+        return bool(same_terms and self._revision >= campaign.plan_revision)
+
     def catch_up(self, connection: Connection, campaign: Row[Any]) -> None:
         """Take in what has been committed, by this process or another."""
         if self._revision < campaign.revision:

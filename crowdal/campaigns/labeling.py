@@ -1,7 +1,7 @@
 """The fast path: what an annotator can do, each in one short transaction."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +16,7 @@ from crowdal.campaigns.service import Service
 from crowdal.campaigns.settings import checked_text
 from crowdal.campaigns.views import progress_view, task_view
 from crowdal.engine.decisions import NoTask
-from crowdal.errors import ConflictError, ExpiredError, NotFoundError
+from crowdal.errors import AccessError, ConflictError, ExpiredError, InputError, NotFoundError
 from crowdal.store.tables import TaskState, flags
 
 LONGEST_COMMENT = 2_000
@@ -144,6 +144,23 @@ class Labeling:
         if work.retry_after is not None:
             body["retry_after"] = work.retry_after
         return body
+
+
+def together(
+    service: Service, campaign_id: int, actions: Sequence[Callable[[], Reply]]
+) -> list[Reply | Exception]:
+    """Run several annotators' actions in one transaction.
+
+    An action is refused before it changes anything, so a refusal need not undo the others.
+    """
+    results: list[Reply | Exception] = []
+    with service.change(campaign_id):
+        for action in actions:
+            try:
+                results.append(action())
+            except (AccessError, ConflictError, ExpiredError, InputError, NotFoundError) as refusal:
+                results.append(refusal)
+    return results
 
 
 def _check_undo(books: Books, task: Task, annotator: Row[Any]) -> None:

@@ -88,24 +88,25 @@ class Refresher:
 
     def _write_plan(self, campaign_id: int, plan_id: str, data: bytes) -> None:
         for part, piece in parts(data):
-            with self._service.change(campaign_id) as books:
-                row = {"plan_id": plan_id, "part": part, "data": piece}
-                books.connection.execute(insert(plans), {"campaign_id": campaign_id, **row})
+            row = {"campaign_id": campaign_id, "plan_id": plan_id, "part": part, "data": piece}
+            with self._service.database.write() as connection:
+                # This raises if the campaign has been deleted meanwhile.
+                campaign_row(connection, campaign_id)
+                connection.execute(insert(plans), row)
 
     def _drop_old_plans(self, campaign_id: int) -> None:
         """Delete, a part at a time, the last plan and any left by a refresh that died."""
-        more = True
-        while more:
-            with self._service.change(campaign_id) as books:
-                in_use = [name for name in (books.row.plan_id, books.row.claim_id) if name]
-                unused = books.connection.execute(
-                    select(plans.c.campaign_id, plans.c.plan_id, plans.c.part)
-                    .where(plans.c.campaign_id == campaign_id, plans.c.plan_id.not_in(in_use))
-                    .limit(2)
-                ).all()
-                if unused:
-                    books.connection.execute(delete(plans).filter_by(**unused[0]._asdict()))
-                more = len(unused) > 1
+        with self._service.database.read() as connection:
+            campaign = campaign_row(connection, campaign_id)
+            in_use = [name for name in (campaign.plan_id, campaign.claim_id) if name]
+            unused = connection.execute(
+                select(plans.c.campaign_id, plans.c.plan_id, plans.c.part).where(
+                    plans.c.campaign_id == campaign_id, plans.c.plan_id.not_in(in_use)
+                )
+            ).all()
+        for part in unused:
+            with self._service.database.write() as connection:
+                connection.execute(delete(plans).filter_by(**part._asdict()))
 
 
 def _warm_up(connection: Connection, campaign: Row[Any]) -> _Warm:

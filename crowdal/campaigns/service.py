@@ -4,6 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -20,6 +21,8 @@ from crowdal.store.tables import campaigns
 DEFAULT_ADDRESS = "http://127.0.0.1:8000"
 # A scheduler that nobody has used for this long gives its memory back.
 IDLE_SECONDS = 900
+# The plan of a pool this large is loaded beside the requests, which go on with the old one.
+SLOW_TO_LOAD_ITEMS = 100_000
 
 
 def public_url(fallback: str = DEFAULT_ADDRESS) -> str:
@@ -28,8 +31,12 @@ def public_url(fallback: str = DEFAULT_ADDRESS) -> str:
 
 @dataclass
 class _Seat:
-    lock: threading.Lock = field(default_factory=threading.Lock)
+    lock: "threading.RLock" = field(default_factory=threading.RLock)
+    # The transaction of the thread that holds the lock.
+    books: Books | None = None
     follower: Follower | None = None
+    # The follower of a newer plan, while it is being loaded.
+    successor: Future[Follower] | None = None
     used_at: float = 0.0
 
 
@@ -46,6 +53,7 @@ class Service:
         self.notify = notify
         self.clock = clock
         self._seats: dict[int, _Seat] = {}
+        self._loader = ThreadPoolExecutor(1)
 
     def find(self, name: str) -> int:
         name = checked_name(name, "campaign's name")
@@ -63,14 +71,17 @@ class Service:
 
     @contextmanager
     def change(self, campaign_id: int, *, bulk: bool = False) -> Iterator[Books]:
-        """Lock a campaign for one transaction."""
+        """Lock a campaign for one transaction, or join the one that this thread is in."""
         seat = self._seats.setdefault(campaign_id, _Seat())
         with seat.lock:
+            if seat.books is not None:
+                yield seat.books
+                return
             books = None
             try:
                 with self.database.write(bulk=bulk) as connection:
                     row = campaign_row(connection, campaign_id, lock=True)
-                    books = Books.open(connection, row, self.clock())
+                    books = seat.books = Books.open(connection, row, self.clock())
                     yield books
                     books.close()
             except BaseException:
@@ -78,6 +89,8 @@ class Service:
                 if books and books.revision != books.row.revision:
                     seat.follower = None
                 raise
+            finally:
+                seat.books = None
         if books.has_jobs:
             self.notify()
 
@@ -86,12 +99,32 @@ class Service:
         seat = self._seats[books.id]
         seat.used_at = books.now
         follower, seat.follower = seat.follower, None
+        if seat.successor and seat.successor.done():
+            loaded, seat.successor = seat.successor, None
+            if not loaded.exception() and loaded.result().follows(books.row):
+                follower = loaded.result()
         if follower is None or not follower.follows(books.row):
             self._forget_idle(books.now)
-            follower = Follower(books.connection, books.row)
+            if follower and books.n_items >= SLOW_TO_LOAD_ITEMS and follower.can_go_on(books.row):
+                seat.successor = seat.successor or self._loader.submit(self.follow, books.id)
+            else:
+                follower = Follower(books.connection, books.row)
         follower.take_in(books)
         seat.follower = follower
         return follower.scheduler
+
+    def is_changing_plans(self, books: Books) -> bool:
+        """Whether the scheduler in use is on a plan that has already been replaced."""
+        follower = self._seats[books.id].follower
+        return follower is not None and not follower.follows(books.row)
+
+    def follow(self, campaign_id: int) -> Follower:
+        """A new follower, built with no lock held."""
+        with self.database.read() as connection:
+            campaign = campaign_row(connection, campaign_id)
+            follower = Follower(connection, campaign)
+            follower.catch_up(connection, campaign)
+        return follower
 
     def _forget_idle(self, now: float) -> None:
         for seat in list(self._seats.values()):

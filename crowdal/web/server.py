@@ -4,6 +4,7 @@ import errno
 import os
 import signal
 import socket
+import sys
 from contextlib import suppress
 
 import uvicorn
@@ -48,6 +49,9 @@ def run(service: Service, listener: socket.socket) -> None:
         timeout_keep_alive=75,
         timeout_graceful_shutdown=5,
     )
+    # A transaction gives up the interpreter at every statement. By default, any thread that is
+    # computing would keep it for 5 ms each time.
+    sys.setswitchinterval(0.0005)
     # uvicorn raises the signal again once it has shut down, which must not skip our own clean-up.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):

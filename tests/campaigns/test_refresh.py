@@ -1,11 +1,16 @@
+import threading
+
 import numpy as np
 
-from crowdal.campaigns import jobs, refresh
+from crowdal.campaigns import jobs, refresh, service
 from crowdal.campaigns.claims import CLAIM_SECONDS, claim
 from crowdal.campaigns.jobs import owed_refreshes
+from crowdal.campaigns.labeling import together
 from crowdal.engine.refresh import Engine
+from crowdal.errors import InputError
 from crowdal.store.tables import campaigns
-from tests.support.campaigns import CLASSES, create_pets, query, right_label
+from tests.support.campaigns import CLASSES, audit, create_pets, query, right_label
+from tests.support.server import wait_until
 
 
 def work(annotator, count):
@@ -91,3 +96,30 @@ def test_one_who_turns_useless_is_paused_and_the_operator_can_overrule(sqlite_ur
         campaign.reinstate("tired")
         assert campaign.next_task("tired")["status"] != "paused"
         assert campaign.status()["paused_annotators"] == {}
+
+
+def test_requests_go_on_with_the_old_plan_while_a_large_one_loads(
+    launch, start_process, monkeypatch
+):
+    campaign, ann = launch("ann", items=5, policy="overlap:1")
+    work(ann, 2)
+    may_load, follow = threading.Event(), service.Service.follow
+    monkeypatch.setattr(service, "SLOW_TO_LOAD_ITEMS", 0)
+    monkeypatch.setattr(service.Service, "follow", lambda *own: may_load.wait(30) and follow(*own))
+    start_process().refresh()
+    work(ann, 3)
+    assert ann.next_task().body["status"] == "wait"
+    may_load.set()
+    wait_until(lambda: ann.next_task().body["status"] == "done")
+    assert set(campaign.labels().answers) == {1}
+
+
+def test_a_refusal_in_a_shared_transaction_spares_the_others(create, start_process, database_url):
+    campaign, process = create(), start_process()
+    ann, bob = (process.annotator(campaign.add_annotator(name)) for name in ("ann", "bob"))
+    first, second = (who.next_task().body["task"]["id"] for who in (ann, bob))
+    actions = [lambda: ann.answer(first, "fox"), lambda: bob.answer(second, "cat")]
+    refusal, reply = together(process.service, process.campaign_id, actions)
+    assert isinstance(refusal, InputError)
+    assert reply.body["progress"]["answers"] == campaign.status()["answers"] == 1
+    audit(database_url)
