@@ -31,6 +31,9 @@ DECENT = 0.6
 SMALLEST_LEAD = 0.35
 # Nor can one that has fallen to this share of its usual lead: the items or the task have changed.
 SHARED_FALL = 0.75
+# The same, for the lead over chance of agreement within the latest so many pairs of answers.
+SHARED_DISAGREEMENT = {10: 0.4, 30: 0.6}
+PAIRS_REMEMBERED, FEWEST_EARLIER_PAIRS = 1000, 10
 FEWEST_ANSWERS = 12
 # Checks that one plan gives to someone on trial.
 TRIAL_TASKS = 8
@@ -68,6 +71,9 @@ def judge(snapshot: Snapshot, skills: Skills, chance: float) -> Verdicts:
     surely = was_paused | (skills.high < most_high + fell * LENIENCE_PER_CHANCE * chance * lead)
     constant = skills.conduct == "constant"
     usual_lead = _crowd_level(snapshot, skills.accuracy) - chance
+    if _others_fell_too(snapshot, poor | was_paused, chance):
+        # That also clears whoever was paused for being the first to show it.
+        poor &= was_paused & ~fell
     if lead < max(SMALLEST_LEAD * (1 - chance), SHARED_FALL * usual_lead):
         poor &= was_paused
     suspects = _pausable(snapshot, skills, poor | constant)
@@ -85,6 +91,28 @@ def _crowd_level(snapshot: Snapshot, accuracy: Floats) -> float:
     """The accuracy of a decent member of the crowd that is at work."""
     recent = snapshot.answers.annotator[-RECENT_ANSWERS * len(snapshot.members) :]
     return float(np.quantile(accuracy[np.unique(recent)], DECENT))
+
+
+def _others_fell_too(snapshot: Snapshot, suspect: Bools, chance: float) -> bool:
+    """Whether those not under suspicion have lately stopped agreeing with one another.
+
+    Inference tends to explain a shared fall as the collapse of a few, so this goes by raw answers.
+    Only an item's first two are compared, since later ones are bought where there is dispute.
+    """
+    log = snapshot.answers
+    rows = np.flatnonzero(~suspect[log.annotator])
+    if len(rows) == len(log.item):
+        return False
+    rows = rows[np.argsort(log.item[rows], kind="stable")]
+    opens = np.diff(log.item[rows], prepend=-1) != 0
+    seconds = np.flatnonzero(opens[:-1] & ~opens[1:]) + 1
+    seconds = seconds[np.argsort(rows[seconds])][-PAIRS_REMEMBERED:]
+    agree = np.array([log.value[rows[at]] == log.value[rows[at - 1]] for at in seconds])
+    return any(
+        agree[-recent:].mean() - chance < share * (agree[:-recent].mean() - chance)
+        for recent, share in SHARED_DISAGREEMENT.items()
+        if len(agree) >= recent + FEWEST_EARLIER_PAIRS
+    )
 
 
 def _pausable(snapshot: Snapshot, skills: Skills, poor: Bools) -> list[int]:

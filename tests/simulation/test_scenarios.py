@@ -64,6 +64,12 @@ def test_a_moderate_fall_that_everyone_shares_pauses_nobody():
     assert not groups_ever_paused(study, study.run(450 * UNIT))
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_steep_fall_that_everyone_shares_leaves_nobody_paused(seed):
+    study = study_of(Group("all", 0.9, count=6, drift=(Change(0.5, after=10),), clock="minutes"))
+    assert not study.run(450 * UNIT, seed).moments[-1].paused
+
+
 def test_one_who_collapses_is_paused_or_sidelined_and_their_items_are_put_right():
     collapsing = Group("collapsing", 0.97, drift=(Change("random", after=20),))
     study = study_of(GOOD, collapsing, items=200, shares=(0.2,) * 5)
