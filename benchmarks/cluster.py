@@ -122,15 +122,16 @@ def machines(postgres, redis, stack, arguments):
     folder = stack.enter_context(tempfile.TemporaryDirectory())
     campaign = stack.enter_context(create(url, folder, 100_000))
     wait_until(lambda: time.sleep(1) or plan_is_fresh(url), 600)
+    campaign.configure(policy="overlap:3")
     for number in range(4):
         campaign.add_machine(f"bot{number}", url=service.url, concurrency=24)
-    for policy in ("adaptive", "overlap:3"):
+    for policy in ("overlap:3", "adaptive"):
         campaign.configure(policy=policy)
         time.sleep(5)
         ((before,),) = query(url, "SELECT n_answers FROM campaigns")
-        time.sleep(30)
+        time.sleep(20)
         ((after,),) = query(url, "SELECT n_answers FROM campaigns")
-        rate = (after - before) / 30
+        rate = (after - before) / 20
         print(f"4 HTTP annotators x 24 calls of 200 ms, 100,000 items, {policy}: {rate:.0f}/s")
     audit(url)
 

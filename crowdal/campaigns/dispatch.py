@@ -34,6 +34,7 @@ RUN_SECONDS = 120
 # With nothing in flight, a wait longer than this is spent in the queue, not on a thread.
 LONGEST_IDLE = 1.0
 REFRESH_POLL_SECONDS = 0.05
+GATHER_SECONDS = 0.02
 # How long replies are kept in hand while the database is away.
 OUTAGE_SECONDS = 300
 # Beyond a call's timeout, before anyone else may take its task for lost.
@@ -86,6 +87,10 @@ class _Dispatcher:
             for call, request in requests.items():
                 self._calls.start(call, request)
             ended = self._calls.collect(wait)
+            if ended and len(self._calls):
+                # A transaction costs as much as an answer, so let a few more replies share it.
+                time.sleep(GATHER_SECONDS)
+                ended |= self._calls.collect(0)
 
     def _persist(self, ended: dict[_Call, Attempt]) -> tuple[dict[_Call, Request], float] | None:
         """Replies are paid for, so they are worth holding through a restart of the database."""

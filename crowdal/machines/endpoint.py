@@ -3,6 +3,9 @@
 import json
 import os
 import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
@@ -24,18 +27,18 @@ class Endpoint:
     def __init__(self, url: str | httpx.URL, spec: MachineSpec) -> None:
         self._url = url
         self._spec = spec
-        # Redirects are not followed, so items and the key go to the given address alone.
-        self._http = httpx.Client(
-            timeout=spec.timeout,
-            limits=httpx.Limits(max_connections=None, max_keepalive_connections=spec.concurrency),
-            headers={"Accept-Encoding": "identity"},
-        )
+        self._certificates = httpx.create_ssl_context()
+        # One client per call in flight: a shared pool examines every connection on every call.
+        self._idle: deque[httpx.Client] = deque()
 
     def post(self, body: dict[str, Any]) -> Any:
         key = self._key()
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         try:
-            with self._http.stream("POST", self._url, json=body, headers=headers) as response:
+            with (
+                self._client() as http,
+                http.stream("POST", self._url, json=body, headers=headers) as response,
+            ):
                 text = self._read(response)
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
             # Nothing reached the service, so nothing is owed.
@@ -55,7 +58,24 @@ class Endpoint:
             raise AttemptError(Fault.REPLY, "The reply is not JSON.") from None
 
     def close(self) -> None:
-        self._http.close()
+        while self._idle:
+            self._idle.pop().close()
+
+    @contextmanager
+    def _client(self) -> Iterator[httpx.Client]:
+        try:
+            http = self._idle.pop()
+        except IndexError:
+            # Redirects are not followed, so items and the key go to the given address alone.
+            http = httpx.Client(
+                timeout=self._spec.timeout,
+                verify=self._certificates,
+                headers={"Accept-Encoding": "identity"},
+            )
+        try:
+            yield http
+        finally:
+            self._idle.append(http)
 
     def _key(self) -> str:
         name = self._spec.key_env

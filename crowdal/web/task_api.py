@@ -26,7 +26,7 @@ from crowdal.web.turnstile import Turnstile
 
 # A script can spend a small budget before one refresh ends. While the plan is overdue, replies
 # are held back by less than a person notices, so that the refresh keeps up.
-PACE_SECONDS = 0.04
+PACE_SECONDS = 0.03
 
 _PROBLEMS = {
     401: "The token is missing, unknown or revoked.",
