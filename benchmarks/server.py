@@ -146,7 +146,7 @@ def measure(n_items, seconds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--items", type=int, nargs="+", default=[10_000, 100_000, 1_000_000])
-    parser.add_argument("--seconds", type=float, default=20, help="of load, per 300,000 items")
+    parser.add_argument("--seconds", type=float, default=45, help="of load")
     arguments = parser.parse_args()
     os.environ.pop("CROWDAL_DATABASE_URL", None)
 
@@ -157,7 +157,7 @@ def main():
     header = ["items", "create, CPU", "server ready", "server CPU per answer-and-next"]
     common.print_table(
         [*header, "answers/s", "p99 during a refresh", "status"],
-        (measure(n, arguments.seconds * max(1, n / 300_000)) for n in arguments.items),
+        (measure(n, arguments.seconds) for n in arguments.items),
     )
 
 
