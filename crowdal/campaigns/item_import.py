@@ -19,7 +19,7 @@ from crowdal.campaigns.settings import Settings
 from crowdal.campaigns.truths import write_truths
 from crowdal.errors import InputError
 from crowdal.formats.items import Items, read_items
-from crowdal.store.bulk import batches, insert_rows
+from crowdal.store.bulk import batches, insert_rows, rows_matching
 from crowdal.store.tables import items, media
 
 ITEMS_PER_CHUNK, FILES_PER_CHUNK = 20_000, 500
@@ -197,8 +197,7 @@ def _next_names(books: Books, count: int) -> list[str]:
 
 def _look_up(books: Books, key: str, values: list[Any], wanted: str) -> Iterator[tuple[Any, Any]]:
     found = select(items.c[key], items.c[wanted]).where(items.c.campaign_id == books.id)
-    for batch in batches(values if books.n_items else ()):
-        yield from books.connection.execute(found.where(items.c[key].in_(batch))).all()
+    return rows_matching(books.connection, found, items.c[key], values if books.n_items else ())
 
 
 def _digest(data: bytes) -> int:

@@ -21,7 +21,7 @@ from crowdal.errors import InputError
 from crowdal.formats.answers import AnswerRows, read_answers, read_labels
 from crowdal.formats.coded import Coded
 from crowdal.questions.question import plain_question
-from crowdal.store.bulk import batches, insert_rows
+from crowdal.store.bulk import batches, insert_rows, rows_matching
 from crowdal.store.tables import annotators, answers
 
 # A question's id and an annotator's number.
@@ -108,7 +108,7 @@ def _pairs(books: Books, rows: AnswerRows) -> list[Pair]:
                 f"{_first_place(rows, rows.item, code)}: the campaign has no item "
                 f"{name!r}; add it first with `crowdal campaign add-items`."
             )
-    question_ids = ensure_questions(books, (plain_question(numbers[n]) for n in rows.item.names))
+    question_ids = ensure_questions(books, [plain_question(numbers[n]) for n in rows.item.names])
     names = [checked_name(name, "annotator's name") for name in rows.annotator.names]
     known = {row.name: row.number for row in annotator_rows(books.connection, books.id)}
     known |= enrol(books, [name for name in names if name not in known])
@@ -119,9 +119,10 @@ def _pairs(books: Books, rows: AnswerRows) -> list[Pair]:
 def _stored_answers(books: Books, question_ids: list[int]) -> dict[Pair, list[Any]]:
     wanted = select(*answers.c["question_id", "annotator", "id", "value", "time", "superseded_at"])
     by_pair = defaultdict(list)
-    for batch in batches(question_ids):
-        for answer in books.connection.execute(wanted.where(answers.c.question_id.in_(batch))):
-            by_pair[answer.question_id, answer.annotator].append(answer)
+    # Leading with the campaign would tempt the planner to walk all its answers for a small file.
+    wanted = wanted.where(answers.c.campaign_id + 0 == books.id)
+    for answer in rows_matching(books.connection, wanted, answers.c.question_id, question_ids):
+        by_pair[answer.question_id, answer.annotator].append(answer)
     return by_pair
 
 

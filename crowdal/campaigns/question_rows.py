@@ -1,13 +1,12 @@
 """Questions in the store, and the room that they have under the cap."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from sqlalchemy import and_, bindparam, exists, func, insert, or_, select
 
 from crowdal.campaigns.books import Books
 from crowdal.questions.question import Question
-from crowdal.store.bulk import batches, insert_rows
+from crowdal.store.bulk import insert_rows, rows_matching
 from crowdal.store.tables import (
     TaskState,
     annotators,
@@ -93,37 +92,36 @@ def _fits(books: Books, standing: Any) -> bool:
     return bool(standing.is_gold or taken < books.settings.policy.max_answers)
 
 
-def ensure_questions(books: Books, wanted: Iterable[Question]) -> list[int]:
+def ensure_questions(books: Books, wanted: list[Question]) -> list[int]:
     """The ids of many questions of one type that have no payload, adding those that are new."""
-    ids: list[int] = []
-    for batch in batches(wanted):
-        known = _ids_by_key(books, batch)
-        new = [question for question in batch if question.key not in known]
-        insert_rows(
-            books.connection,
-            questions,
-            ("campaign_id", "type", "key", "payload"),
-            [(books.id, question.type, question.key, "{}") for question in new],
-        )
-        known = _ids_by_key(books, batch)
-        insert_rows(
-            books.connection,
-            question_items,
-            ("question_id", "position", "campaign_id", "item"),
-            [
-                (known[question.key], position, books.id, item)
-                for question in new
-                for position, item in enumerate(question.items)
-            ],
-        )
-        ids += [known[question.key] for question in batch]
-    return ids
-
-
-def _ids_by_key(books: Books, batch: list[Question]) -> dict[str, int]:
-    found = select(questions.c.key, questions.c.id).where(
-        questions.c.campaign_id == books.id,
-        questions.c.type == batch[0].type,
-        questions.c.key.in_([question.key for question in batch]),
+    known = _ids_by_key(books, wanted)
+    new = [question for question in wanted if question.key not in known]
+    campaign_id = books.id
+    insert_rows(
+        books.connection,
+        questions,
+        ("campaign_id", "type", "key", "payload"),
+        ((campaign_id, question.type, question.key, "{}") for question in new),
     )
-    return {row.key: row.id for row in books.connection.execute(found)}
+    known |= _ids_by_key(books, new)
+    insert_rows(
+        books.connection,
+        question_items,
+        ("question_id", "position", "campaign_id", "item"),
+        (
+            (known[question.key], position, campaign_id, item)
+            for question in new
+            for position, item in enumerate(question.items)
+        ),
+    )
+    return [known[question.key] for question in wanted]
+
+
+def _ids_by_key(books: Books, wanted: list[Question]) -> dict[str, int]:
+    if not wanted:
+        return {}
+    found = select(questions.c.key, questions.c.id).filter_by(
+        campaign_id=books.id, type=wanted[0].type
+    )
+    keys = [question.key for question in wanted]
+    return dict(rows_matching(books.connection, found, questions.c.key, keys))

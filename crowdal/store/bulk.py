@@ -1,10 +1,10 @@
 """Reading and writing many rows at once."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Table
+from sqlalchemy import ColumnElement, Connection, Table
 
 T = TypeVar("T")
 
@@ -16,6 +16,19 @@ def batches(values: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
     remaining = iter(values)
     while batch := list(islice(remaining, size)):
         yield batch
+
+
+def rows_matching(
+    connection: Connection, statement: Any, column: ColumnElement[Any], values: Collection[Any]
+) -> Iterator[Any]:
+    """The statement's rows whose `column`, which it must select first, is one of `values`."""
+    if len(values) <= BATCH:
+        yield from connection.execute(statement.where(column.in_(values))).all()
+        return
+    # One scan, not an IN per batch: on a table that is growing within the transaction, PostgreSQL
+    # plans each of those as a scan of its own.
+    wanted = set(values)
+    yield from (row for row in connection.execute(statement) if row[0] in wanted)
 
 
 def insert_rows(

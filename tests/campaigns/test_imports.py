@@ -3,6 +3,7 @@ import pytest
 
 from crowdal.campaigns.item_import import Added
 from crowdal.errors import ConflictError, InputError
+from crowdal.store import bulk
 
 
 def log(*rows):
@@ -105,3 +106,13 @@ def test_an_old_export_does_not_revert_a_correction(create):
     campaign.answer("ann", task["id"], "dog")
     assert campaign.import_answers(exported) == Added(0, 1)
     assert list(campaign.table("answers").label) == ["dog"]
+
+
+def test_a_file_larger_than_one_batch_imports_alike(create, monkeypatch):
+    monkeypatch.setattr(bulk, "BATCH", 2)
+    campaign, other = create(), create(name="other")
+    rows = log(*(f"i{number} x cat" for number in range(6)))
+    other.import_answers(rows)
+    assert campaign.import_answers(rows[:4]) == Added(4, 0)
+    assert campaign.import_answers(rows) == Added(2, 4)
+    assert list(campaign.table("answers")["item"]) == list(rows["item"])
