@@ -138,15 +138,19 @@ def machines(postgres, redis, stack, arguments):
 
 def memory(postgres, redis, stack, arguments):
     url, n_items = postgres.new_database(), arguments.items
+    # Loading the answers is not what is measured, and is far quicker without foreign key checks.
+    loading = f"{url}?options=-csession_replication_role%3Dreplica"
     folder = stack.enter_context(tempfile.TemporaryDirectory())
-    campaign = stack.enter_context(create(url, folder, n_items))
+    campaign = stack.enter_context(create(loading, folder, n_items))
     campaign.auto_refresh = False
     rng, truth = np.random.default_rng(0), pd.read_csv(Path(folder, "items.csv")).key
+    turns = []
     for turn in range(3):
         said = truth.where(rng.random(n_items) < 0.81, rng.choice(CLASSES, n_items))
         who = 3 * rng.integers(333, size=n_items) + turn
         rows = {"item": np.arange(1, n_items + 1), "annotator": who, "label": said}
-        campaign.import_answers(pd.DataFrame(rows))
+        turns.append(pd.DataFrame(rows))
+    campaign.import_answers(pd.concat(turns))
     script = (
         "import sys, time; from crowdal import Campaign\n"
         "campaign = Campaign('bench', sys.argv[1])\n"
