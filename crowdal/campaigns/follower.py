@@ -23,6 +23,7 @@ class Follower:
         self.scheduler = Scheduler(
             settings.label_type, settings.policy, _load_plan(connection, campaign), campaign.n_items
         )
+        self._catch_up(connection, campaign)
 
     def follows(self, campaign: Row[Any]) -> bool:
         return self._built_from == _basis(campaign)
@@ -32,7 +33,7 @@ class Follower:
         same_terms = self._built_from[1:] == _basis(campaign)[1:]
         return bool(same_terms and self._revision >= campaign.plan_revision)
 
-    def catch_up(self, connection: Connection, campaign: Row[Any]) -> None:
+    def _catch_up(self, connection: Connection, campaign: Row[Any]) -> None:
         """Take in what has been committed, by this process or another."""
         if self._revision < campaign.revision:
             for event in events_since(connection, campaign.id, self._revision):
@@ -42,7 +43,7 @@ class Follower:
     def take_in(self, books: Books) -> None:
         """Take in what is committed, and what this transaction is about to commit."""
         if self._books is not books:
-            self.catch_up(books.connection, books.row)
+            self._catch_up(books.connection, books.row)
             self._books, self._taken = books, 0
         for event in books.events[self._taken :]:
             self.scheduler.apply(event)

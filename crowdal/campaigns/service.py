@@ -121,10 +121,7 @@ class Service:
     def follow(self, campaign_id: int) -> Follower:
         """A new follower, built with no lock held."""
         with self.database.read() as connection:
-            campaign = campaign_row(connection, campaign_id)
-            follower = Follower(connection, campaign)
-            follower.catch_up(connection, campaign)
-        return follower
+            return Follower(connection, campaign_row(connection, campaign_id))
 
     def _forget_idle(self, now: float) -> None:
         for seat in list(self._seats.values()):

@@ -42,11 +42,10 @@ def campaign_status(
     # A scheduler of its own, so that loading the plan holds up no annotator.
     with service.database.read() as connection:
         campaign = campaign_row(connection, campaign_id)
-        follower = Follower(connection, campaign)
-        follower.catch_up(connection, campaign)
+        scheduler = Follower(connection, campaign).scheduler
         books = Books.open(connection, campaign, service.clock())
-        status = describe(books, follower.scheduler)
-        undecided = books.plan_outdated and _assess(books, follower.scheduler).stop_reason
+        status = describe(books, scheduler)
+        undecided = books.plan_outdated and _assess(books, scheduler).stop_reason
     if refresh and undecided and undecided != "budget":
         refresh()
         return campaign_status(service, campaign_id)

@@ -4,7 +4,7 @@ import os
 import queue
 import threading
 import time
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
 from numbers import Integral
 from typing import Generic, Self, TypeVar
@@ -20,7 +20,11 @@ from crowdal.questions.label_type import LabelType
 
 Key = TypeVar("Key", bound=Hashable)
 
-_KINDS = {"http": HttpService, "llm": Llm, "python": PythonFunction}
+_KINDS: dict[str, Callable[[MachineSpec], Machine]] = {
+    "http": HttpService,
+    "llm": Llm,
+    "python": PythonFunction,
+}
 _LONGEST_CAUSE = 300
 
 

@@ -1,5 +1,6 @@
 """What every kind of machine is asked, and what can come of it."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -41,18 +42,18 @@ class AttemptError(Exception):
         self.attempt = Attempt(None, fault, cause, **details)
 
 
-class Machine:
+class Machine(ABC):
     """`ask` is called from several threads at once."""
 
     wants_files = False
 
+    @abstractmethod
     def ask(self, request: Request) -> Attempt:
         """May raise AttemptError."""
-        raise NotImplementedError
 
     def worst_case(self, request: Request) -> int | None:
         """The most that an attempt can cost, where that is not simply the annotator's price."""
         return None
 
-    def close(self) -> None:
+    def close(self) -> None:  # noqa: B027 (a function has nothing to close)
         """Let go of any connections."""
